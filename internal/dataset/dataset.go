@@ -1,0 +1,29 @@
+// Package dataset reads the files that users bring: SWE-bench rows, suite files
+// and predictions. Start with [Read] or [ReadPredictions].
+package dataset
+
+import "reprise/manifests"
+
+// Row is an instance as a dataset or a suite file describes it.
+type Row struct {
+	ID string
+	// Image is an image reference. In a suite file, a relative path in it has
+	// been resolved against that file's folder.
+	Image string
+	// Repository is the absolute path of the checkout in the image.
+	Repository string
+	// Grader is empty when a suite file leaves the choice to capture.
+	Grader string
+
+	// Tests lacks its Script and TestPatch digests; their content follows.
+	Tests     manifests.Tests
+	Script    []byte
+	TestPatch []byte
+	Gold      []byte
+
+	Statement manifests.Statement
+
+	// Err is set when the row is malformed, and names the file, line and
+	// field. Of the other fields only ID is then meaningful.
+	Err error
+}

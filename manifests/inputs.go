@@ -1,0 +1,93 @@
+package manifests
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// InputKind names one of the things that a result is a function of.
+type InputKind string
+
+// The inputs that every result has.
+const (
+	InputEnvironment InputKind = "environment"
+	InputTests       InputKind = "tests"
+	InputPatch       InputKind = "patch"
+	InputGrader      InputKind = "grader"
+	InputSettings    InputKind = "settings"
+)
+
+var requiredInputs = []InputKind{InputEnvironment, InputTests, InputPatch, InputGrader, InputSettings}
+
+// NoPatch is the patch input of a run on the untouched tree. That differs from
+// an empty patch, which is not run at all. No known bytes have this digest, so
+// no prediction can pose as it.
+func NoPatch() Digest {
+	d, _ := ParseDigest(digestPrefix + strings.Repeat("f", 64))
+	return d
+}
+
+// Inputs maps each kind of input to its digest. A kind that was not recorded is absent.
+type Inputs map[InputKind]Digest
+
+// Unknown lists the inputs that a result must have and in lacks.
+func (in Inputs) Unknown() []InputKind {
+	return slices.DeleteFunc(slices.Clone(requiredInputs), func(k InputKind) bool { return !in[k].IsZero() })
+}
+
+// Differences lists, in order of name, the kinds that differ or are unknown on either side.
+func (in Inputs) Differences(other Inputs) []InputKind {
+	kinds := slices.Concat(requiredInputs, slices.Collect(maps.Keys(in)), slices.Collect(maps.Keys(other)))
+	slices.Sort(kinds)
+	return slices.DeleteFunc(slices.Compact(kinds), func(k InputKind) bool {
+		return in[k] == other[k] && !in[k].IsZero()
+	})
+}
+
+func (in Inputs) refs() []Ref {
+	out := slices.Concat(
+		refs(FormatTests, in[InputTests]),
+		refs(FormatGrader, in[InputGrader]),
+		refs(FormatSettings, in[InputSettings]))
+	if in[InputPatch] != NoPatch() {
+		out = append(out, blobs(in[InputPatch])...)
+	}
+	return out
+}
+
+// Grader identifies the rules that apply a patch and turn a log into a verdict.
+type Grader struct {
+	Header
+	Name string `json:"name"`
+	// Revision is raised whenever the grader's behaviour changes.
+	Revision int `json:"revision"`
+}
+
+func (*Grader) format() Format { return FormatGrader }
+
+// Refs implements Document.
+func (*Grader) Refs() []Ref { return nil }
+
+// Level is a determinism level.
+type Level string
+
+// Isolated has no network, and fixed variables, host name, process ids,
+// addresses and CPU count.
+const Isolated Level = "isolated"
+
+// Settings are the limits and the determinism level of a replay.
+type Settings struct {
+	Header
+	Level Level `json:"level"`
+	// Revision is raised whenever the level's behaviour changes.
+	Revision       int   `json:"revision"`
+	TimeoutSeconds int   `json:"timeout_seconds"`
+	CPUs           int   `json:"cpus"`
+	LogBytes       int64 `json:"log_bytes"`
+}
+
+func (*Settings) format() Format { return FormatSettings }
+
+// Refs implements Document.
+func (*Settings) Refs() []Ref { return nil }

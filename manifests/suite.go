@@ -1,0 +1,166 @@
+package manifests
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Suite is a set of captured instances.
+type Suite struct {
+	Header
+	// Instances are sorted by id.
+	Instances []Instance `json:"instances"`
+	// Failures are the instances that were asked for and could not be captured.
+	Failures []Failure `json:"failures,omitempty"`
+	Source   Source    `json:"source"`
+}
+
+// Source is the file that a suite or a run's patches came from.
+type Source struct {
+	// Name has no folder.
+	Name   string `json:"name"`
+	Digest Digest `json:"digest,omitzero"`
+}
+
+// Failure says why an instance is not in its suite.
+type Failure struct {
+	InstanceID string `json:"instance_id"`
+	Error      string `json:"error"`
+}
+
+// Instance is one task: an environment, hidden tests and a gold patch.
+type Instance struct {
+	Header
+	ID string `json:"instance_id"`
+	// Inputs hold the environment, the tests, the grader and, as the patch, gold.
+	Inputs Inputs `json:"inputs"`
+	// Environment is the Environment document.
+	Environment Digest `json:"environment"`
+	// Statement is the Statement document.
+	Statement  Digest     `json:"statement"`
+	TestsPath  StorePath  `json:"tests_path"`
+	GoldPath   StorePath  `json:"gold_path"`
+	Image      Image      `json:"image"`
+	Validation Validation `json:"validation"`
+}
+
+// Image is where an environment came from.
+type Image struct {
+	// Reference is the name that was given, without the folder of a local one.
+	Reference string `json:"reference"`
+	// Digest is what Reference resolved to: a manifest or an index, or the
+	// config where the source has neither.
+	Digest Digest `json:"digest"`
+	// Config is the image's own OCI config.
+	Config Digest `json:"config"`
+	// Layers are listings of the image's own layers. While they are in the
+	// store, those layers are not fetched again.
+	Layers []Digest `json:"layers,omitempty"`
+}
+
+// Statement is what a patch's author is told about an instance.
+type Statement struct {
+	Header
+	Text string `json:"text"`
+	// Facts are the row's other fields, such as repo, base_commit and created_at.
+	Facts map[string]string `json:"facts,omitempty"`
+}
+
+func (*Statement) format() Format { return FormatStatement }
+
+// Refs implements Document.
+func (*Statement) Refs() []Ref { return nil }
+
+// Status is an instance's validation label.
+type Status string
+
+// The validation labels.
+const (
+	Valid           Status = "valid"
+	GoldFails       Status = "gold_fails"
+	PassesUnpatched Status = "passes_unpatched"
+	Flaky           Status = "flaky"
+	Unvalidated     Status = "unvalidated"
+)
+
+// Validation is what running gold, no patch and gold again showed.
+type Validation struct {
+	Status Status `json:"status"`
+	// Reason explains a status other than Valid.
+	Reason string `json:"reason,omitempty"`
+	// Tests are the tests at fault.
+	Tests []string `json:"tests,omitempty"`
+	// Results are the Result documents, in the order above.
+	Results []Digest `json:"results,omitempty"`
+}
+
+var instanceID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._+-]{0,159}$`)
+
+// CheckInstanceID refuses an id that could not name a file and a store path.
+func CheckInstanceID(id string) error {
+	if !instanceID.MatchString(id) {
+		return fmt.Errorf("%.200q is not an instance id: use up to 160 letters, digits and . _ + -, starting with a letter or digit", id)
+	}
+	return nil
+}
+
+// Digest identifies the suite by its instance ids and their inputs.
+func (s *Suite) Digest() Digest {
+	inputs := make(map[string]Inputs, len(s.Instances))
+	for i := range s.Instances {
+		inputs[s.Instances[i].ID] = s.Instances[i].Inputs
+	}
+	return identify("suite-1", inputs)
+}
+
+// Find returns the instance with the given id, or nil.
+func (s *Suite) Find(id string) *Instance {
+	i, ok := slices.BinarySearchFunc(s.Instances, id, func(in Instance, id string) int { return strings.Compare(in.ID, id) })
+	if !ok {
+		return nil
+	}
+	return &s.Instances[i]
+}
+
+// IDs returns the sorted ids of all that was asked for, captured or not.
+func (s *Suite) IDs() []string {
+	ids := make([]string, 0, len(s.Instances))
+	for i := range s.Instances {
+		ids = append(ids, s.Instances[i].ID)
+	}
+	for _, f := range s.Failures {
+		ids = append(ids, f.InstanceID)
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func (*Suite) format() Format { return FormatSuite }
+
+// Refs implements Document.
+func (s *Suite) Refs() []Ref {
+	var out []Ref
+	for i := range s.Instances {
+		out = append(out, s.Instances[i].Refs()...)
+	}
+	return out
+}
+
+func (*Instance) format() Format { return FormatInstance }
+
+// Refs implements Document.
+func (in *Instance) Refs() []Ref {
+	out := slices.Concat(
+		in.Inputs.refs(),
+		refs(FormatEnvironment, in.Environment),
+		refs(FormatStatement, in.Statement),
+		refs(FormatListing, in.TestsPath.Listing, in.GoldPath.Listing),
+		refs(FormatResult, in.Validation.Results...),
+		blobs(in.Image.Config))
+	for _, layer := range in.Image.Layers {
+		out = append(out, Ref{Digest: layer, Format: FormatListing, Optional: true})
+	}
+	return out
+}
