@@ -1,0 +1,97 @@
+package grade
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+)
+
+// timing is a line on which a test runner reports a duration.
+type timing struct {
+	// literal is in every such line, and cheaper to look for than the pattern.
+	literal string
+	// pattern matches from the start of the line. Its groups are what varies.
+	pattern *regexp.Regexp
+}
+
+func newTiming(literal, pattern string) timing {
+	return timing{literal, regexp.MustCompile(`^` + pattern)}
+}
+
+const (
+	colour  = `(?:\x1b\[[0-9;]*m)*`
+	seconds = `(\d+(?:\.\d+)?)`
+	// A runner centres its summary, so the padding varies with the duration's width.
+	padding = `(=*)`
+	counts  = `(?:` + colour + `(?:\d+ [a-z][a-z -]*|no tests ran)` + colour + `(?:, )?)+`
+
+	// maxTimingLine is far longer than a summary, or a test id after a duration.
+	maxTimingLine = 4096
+)
+
+var (
+	toxTimings = []timing{
+		newTiming(" seconds)", colour+` *[\w.-]+: (?:OK|SKIP|FAIL code -?\d+) \(([\d.]+(?:=setup\[[\d.]+\](?:\+cmd\[[\d.,]+\])?)?) seconds\)`+colour+`$`),
+		newTiming(" seconds)", colour+` *(?:congratulations :\)|evaluation failed :\() \(`+seconds+` seconds\)`+colour+`$`),
+		newTiming(" seconds)", colour+`[\w.-]+:`+colour+` exit -?\d+ \(`+seconds+` seconds\) `),
+		newTiming(" second", colour+`[\w.-]+: (?:OK|SKIP|FAIL) \S+ in ((?:\d+ minutes? )?[\d.]+ seconds?)`+colour+`$`),
+	}
+	pytestTimings = append([]timing{
+		newTiming(" in ", colour+padding+` ?`+counts+` in (\d+\.\d+(?:s(?: \([\d:]+\))?| seconds))`+colour+` ?`+padding+colour+`$`),
+		newTiming("s ", seconds+`s (?:setup|call|teardown) +\S`),
+	}, toxTimings...)
+	unittestTimings = append([]timing{
+		newTiming("Ran ", `Ran \d+ tests? in `+seconds+`s$`),
+	}, toxTimings...)
+	sympyTimings = append([]timing{
+		// A long summary wraps, and its last line is then only the duration.
+		newTiming(" seconds", padding+`( ?)(?:tests finished: )?(?:\d+ [a-z ]+, )*in `+seconds+` seconds( ?)`+padding+`$`),
+		newTiming(" - Took ", `\S+ - Took `+seconds+` seconds$`),
+	}, toxTimings...)
+	allTimings = slices.Concat(pytestTimings, unittestTimings, sympyTimings)
+)
+
+// Mask returns log without the durations that the parser's test runner reports,
+// and the padding that depends on them, so that two runs of the same tests
+// compare equal. A line that the parser reads a result from is never changed.
+// With no parser, as for JUnit, the durations of every known runner go.
+func Mask(parser string, log []byte) []byte {
+	p, known := parsers[parser]
+	if !known {
+		p.timings = allTimings
+	}
+	masked := make([]byte, 0, len(log))
+	for line := range bytes.Lines(log) {
+		text := bytes.TrimRight(line, "\r\n")
+		kept := 0
+		if spans := varyingSpans(p.timings, text); spans != nil && (!known || !holdsResult(p.parse, text)) {
+			for span := range slices.Chunk(spans, 2) {
+				masked, kept = append(masked, line[kept:span[0]]...), span[1]
+			}
+		}
+		masked = append(masked, line[kept:]...)
+	}
+	return masked
+}
+
+// varyingSpans returns the start and end of each part of line that depends on a duration.
+func varyingSpans(timings []timing, line []byte) []int {
+	if len(line) > maxTimingLine {
+		return nil
+	}
+	for _, t := range timings {
+		if !bytes.Contains(line, []byte(t.literal)) {
+			continue
+		}
+		if match := t.pattern.FindSubmatchIndex(line); match != nil {
+			return match[2:]
+		}
+	}
+	return nil
+}
+
+func holdsResult(parse parseFunc, line []byte) bool {
+	var found results
+	// The "ok" makes a result of a line that only announces a test.
+	return parse(decode(line)+"\nok", &found) != nil || !found.empty()
+}

@@ -1,0 +1,70 @@
+package grade
+
+import (
+	"fmt"
+	"slices"
+
+	"reprise/manifests"
+)
+
+// listedStatuses looks up each listed test in found.
+func listedStatuses(tests *manifests.Tests, found *results) map[string]manifests.TestStatus {
+	lookUp := found.lenient
+	if tests.EvalType == manifests.FailOnly || tests.JUnit != "" {
+		lookUp = found.exact
+	}
+	statuses := make(map[string]manifests.TestStatus, len(tests.FailToPass)+len(tests.PassToPass))
+	for _, id := range slices.Concat(tests.FailToPass, tests.PassToPass) {
+		// An odd status is a slice of the log, of any length. The copy lets the
+		// log go, and is still too long to be mistaken for a usual status.
+		statuses[id] = manifests.TestStatus(fmt.Sprintf("%.64s", lookUp(id)))
+	}
+	return statuses
+}
+
+// score completes the verdict on gradable evidence from v.Tests.
+func (v *Verdict) score(tests *manifests.Tests) {
+	var uncounted []string
+	split := func(ids []string, maySkip bool) Split {
+		var s Split
+		for _, id := range ids {
+			switch success, failure := classify(v.Tests[id], tests.EvalType, maySkip); {
+			case success:
+				s.Success = append(s.Success, id)
+			case failure:
+				s.Failure = append(s.Failure, id)
+			default:
+				uncounted = append(uncounted, id)
+			}
+		}
+		return s
+	}
+	v.Gradable = true
+	v.FailToPass = split(tests.FailToPass, false)
+	v.PassToPass = split(tests.PassToPass, true)
+
+	switch {
+	case len(v.FailToPass.Failure) > 0:
+		v.Outcome = manifests.Unresolved
+	case len(v.PassToPass.Failure) > 0:
+		v.Outcome = manifests.Regressed
+	default:
+		v.Outcome = manifests.Resolved
+	}
+	if v.Outcome == manifests.Resolved && len(uncounted) > 0 {
+		v.Flags = append(v.Flags, flagUncounted)
+		v.Detail = fmt.Sprintf("the official rules count %d of the listed tests as neither passed nor failed; %.200q has the status %q",
+			len(uncounted), uncounted[0], v.Tests[uncounted[0]])
+	}
+}
+
+// classify says which official list a status belongs in, if any.
+func classify(status manifests.TestStatus, evalType manifests.EvalType, maySkip bool) (success, failure bool) {
+	switch {
+	case evalType == manifests.FailOnly:
+		return status != manifests.Failed, status == manifests.Failed
+	case status == manifests.Skipped:
+		return maySkip, !maySkip
+	}
+	return isPass(status), isFailure(status) || status == manifests.Missing
+}
