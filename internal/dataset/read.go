@@ -1,0 +1,101 @@
+package dataset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Read returns the instances in a suite file, which is named *.yaml or *.yml,
+// or in a file of SWE-bench v5 rows as Parquet, JSONL or JSON.
+//
+// A malformed row comes back with its Err set, and with an empty ID if it has
+// no usable one. An id that is used more than once gives a single Row, with Err
+// set. The error is for a file that is unusable as a whole.
+func Read(path string) ([]Row, error) {
+	read, limit := readRows, int64(maxFileSize)
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".yaml" || ext == ".yml" {
+		read, limit = readSuite, maxSuiteFileSize
+	}
+	data, err := readFile(path, limit)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := read(path, data)
+	if err == nil && len(rows) == 0 {
+		return nil, fmt.Errorf("%s: it has no instances", path)
+	}
+	return rows, err
+}
+
+// readRows reads a file of SWE-bench rows, whose format it tells from the content.
+func readRows(path string, data []byte) ([]Row, error) {
+	split := jsonRecords
+	if bytes.HasPrefix(data, []byte(parquetMagic)) {
+		split = parquetRecords
+	}
+	records, err := split(path, data)
+	if err != nil {
+		return nil, err
+	}
+	var set rowSet
+	for _, rec := range records {
+		set.add(swebenchRow(rec), rec.at)
+	}
+	if len(set.rows) > 0 && !slices.ContainsFunc(set.rows, func(r Row) bool { return !errors.Is(r.Err, errClassic) }) {
+		return nil, fmt.Errorf("%s: %w", path, errClassic)
+	}
+	return set.rows, nil
+}
+
+// readFile reads a file or a pipe of at most limit bytes.
+func readFile(path string, limit int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	tooLarge := fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
+	if info, err := f.Stat(); err == nil && info.Size() > limit {
+		return nil, tooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(f, limit+1))
+	if int64(len(data)) > limit {
+		return nil, tooLarge
+	}
+	return data, err
+}
+
+// rowSet collects rows, one for each id.
+type rowSet struct {
+	rows  []Row
+	first map[string]occurrence
+}
+
+type occurrence struct {
+	index int
+	at    position
+}
+
+// add appends row. If its id is taken, it spoils the earlier row instead:
+// nothing says which of the two was meant.
+func (s *rowSet) add(row Row, at position) {
+	if earlier, ok := s.first[row.ID]; ok {
+		if first := &s.rows[earlier.index]; !errors.Is(first.Err, errClassic) {
+			*first = Row{ID: row.ID, Err: at.errorf("instance_id", "%s is also the id of %s", row.ID, earlier.at.place())}
+		}
+		return
+	}
+	if row.ID != "" {
+		if s.first == nil {
+			s.first = map[string]occurrence{}
+		}
+		s.first[row.ID] = occurrence{len(s.rows), at}
+	}
+	s.rows = append(s.rows, row)
+}

@@ -1,0 +1,88 @@
+package dataset
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"reprise/internal/grade"
+	"reprise/manifests"
+)
+
+var errClassic = errors.New("classic SWE-bench rows have no image, eval_script or log_parser, and cannot be captured: use a v5 file of the dataset, which has them")
+
+// factKeys are the fields of a row that become its statement's facts.
+var factKeys = []string{"repo", "base_commit", "version", "created_at", "difficulty", "environment_setup_commit"}
+
+// rowKeys are all the fields that swebenchRow reads.
+var rowKeys = slices.Concat(factKeys, []string{
+	"instance_id", "image", "eval_script", "log_parser", "eval_type", "FAIL_TO_PASS", "PASS_TO_PASS",
+	"patch", "test_patch", "problem_statement", "image_assets",
+})
+
+// swebenchRow reads a v5 row. Fields that it does not know are ignored.
+func swebenchRow(r *record) Row {
+	id := r.id()
+	if r.err == nil && r.has("FAIL_TO_PASS") && !r.has("image") && !r.has("eval_script") && !r.has("log_parser") {
+		r.failf("eval_script", "%w", errClassic)
+	}
+	row := Row{
+		ID:         id,
+		Image:      r.text("image"),
+		Repository: "/testbed",
+		Grader:     "swebench-5",
+		Script:     []byte(r.text("eval_script")),
+		Tests: manifests.Tests{
+			Parser:     r.text("log_parser"),
+			EvalType:   manifests.EvalType(r.text("eval_type")),
+			FailToPass: r.tests("FAIL_TO_PASS"),
+			PassToPass: r.tests("PASS_TO_PASS"),
+		},
+		TestPatch: r.patch("test_patch"),
+		Gold:      r.patch("patch"),
+		Statement: manifests.Statement{Text: r.note("problem_statement"), Facts: facts(r)},
+	}
+	refuseAssets(r)
+	if err := checkParser(row.Tests.Parser); err != nil {
+		r.failf("log_parser", "%w", err)
+	} else if err := grade.Check(&row.Tests); err != nil {
+		r.failf("eval_type", "%w", err)
+	}
+	if r.err != nil {
+		return Row{ID: id, Err: r.err}
+	}
+	return row
+}
+
+func checkParser(name string) error {
+	return grade.Check(&manifests.Tests{Parser: name, EvalType: manifests.PassAndFail})
+}
+
+func facts(r *record) map[string]string {
+	found := map[string]string{}
+	for _, key := range factKeys {
+		if value := r.note(key); value != "" {
+			found[key] = value
+		}
+	}
+	return found
+}
+
+// refuseAssets fails a row whose patches come with binary files. The official
+// harness downloads those, and without them the verdict could be wrong.
+func refuseAssets(r *record) {
+	const key = "image_assets"
+	if !r.has(key) {
+		return
+	}
+	var assets struct {
+		Patch     []json.RawMessage `json:"patch"`
+		TestPatch []json.RawMessage `json:"test_patch"`
+	}
+	value, err := unwrap(r.require(key))
+	if err != nil || len(value) > 0 && json.Unmarshal(value, &assets) != nil {
+		r.failf(key, "want an object of lists, or a string that holds one as JSON; found %.60q", value)
+	} else if len(assets.Patch)+len(assets.TestPatch) > 0 {
+		r.failf(key, "the patches need binary files that reprise cannot capture yet")
+	}
+}
