@@ -68,8 +68,8 @@ type StorePath struct {
 	Listing    Digest   `json:"listing"`
 }
 
-// TreeDigest identifies an environment by its config and its flat tree, sorted
-// bytewise by path. How the tree is split does not enter.
+// TreeDigest identifies an environment by its config and its flat tree, listed depth
+// first with names in bytewise order. How the tree is split does not enter.
 func TreeDigest(config Config, tree []Entry) Digest {
 	return identify("environment-1", map[string]any{"config": config, "tree": tree})
 }

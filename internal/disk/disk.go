@@ -1,0 +1,71 @@
+// Package disk holds the file system steps that must be right in the face of
+// crashes, other processes and hostile trees: whole-file writes, locks, removal.
+package disk
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// WriteFile makes path hold what write writes, or leaves it as it was. When it
+// returns, the file survives a crash.
+func WriteFile(path string, write func(io.Writer) error) error {
+	return WriteNamed(filepath.Dir(path), func(w io.Writer) (string, error) {
+		return filepath.Base(path), write(w)
+	})
+}
+
+// WriteBytes is WriteFile for content that is in memory.
+func WriteBytes(path string, data []byte) error {
+	return WriteFile(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// WriteNamed is WriteFile for a file in dir that is named after its content:
+// write returns the name.
+func WriteNamed(dir string, write func(io.Writer) (string, error)) (err error) {
+	f, err := os.CreateTemp(dir, ".partial-")
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			_ = os.Remove(f.Name())
+		}
+	}()
+	name, err := write(f)
+	if err == nil {
+		err = errors.Join(f.Chmod(0o644), f.Sync())
+	}
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(f.Name(), filepath.Join(dir, name)); err != nil {
+		return err
+	}
+	return Sync(dir)
+}
+
+// Sync flushes one file or folder to disk.
+func Sync(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// Mkdir makes a folder with exactly the given mode, whatever the umask. A
+// folder that exists is left as it is.
+func Mkdir(path string, mode os.FileMode) error {
+	if err := os.Mkdir(path, mode); errors.Is(err, os.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.Chmod(path, mode)
+}

@@ -1,0 +1,131 @@
+package oci
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"reprise/internal/filetree"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// Importer reads layers into a store. It is safe for concurrent use, and a layer
+// that several images share is read once.
+type Importer struct {
+	Store *store.Store
+	locks sync.Map // diff id to *sync.Mutex
+}
+
+// Unpack returns an image's tree and the digests of its layers' listings. It
+// calls progress with the bytes of the image that are done, and their total.
+func (im *Importer) Unpack(ctx context.Context, img *Image, progress func(done, total int64)) (*filetree.Node, []manifests.Digest, error) {
+	var done, total int64
+	for _, l := range img.layers {
+		total += l.size
+	}
+	root := filetree.New()
+	var listings []manifests.Digest
+	for i, l := range img.layers {
+		d, listing, err := im.layer(ctx, l, img.waiting, func(read int64) { progress(done+read, total) })
+		if err == nil {
+			err = apply(root, listing.Entries)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("image %s, layer %d of %d: %w", img.Reference, i+1, len(img.layers), err)
+		}
+		listings = append(listings, d)
+		done += l.size
+	}
+	return root, listings, nil
+}
+
+func (im *Importer) layer(ctx context.Context, l layer, waiting func(string), progress func(int64)) (manifests.Digest, *manifests.Listing, error) {
+	lock, _ := im.locks.LoadOrStore(l.diffID, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+
+	key := "layer " + l.diffID.String()
+	var d manifests.Digest
+	if im.Store.Recall(key, &d) {
+		if listing := im.whole(d); listing != nil {
+			return d, listing, nil
+		}
+	}
+	for attempt := 1; ; attempt++ {
+		d, listing, err := im.fetch(ctx, l, progress)
+		if err == nil {
+			im.Store.Remember(key, d, d)
+		}
+		if cut := new(cutError); !errors.As(err, &cut) || !l.remote || attempt == attempts || ctx.Err() != nil {
+			return d, listing, err
+		}
+		waiting(fmt.Sprintf("%v; trying again in %s", err, backOff(attempt)))
+		if err := sleep(ctx, backOff(attempt)); err != nil {
+			return d, nil, err
+		}
+	}
+}
+
+// whole returns a layer's listing if all its files are intact. Reading the
+// layer again is what mends them otherwise.
+func (im *Importer) whole(d manifests.Digest) *manifests.Listing {
+	var listing manifests.Listing
+	if im.Store.Load(d, &listing) != nil {
+		return nil
+	}
+	for i := range listing.Entries {
+		if e := &listing.Entries[i]; e.Type == manifests.File && im.Store.Verify(e.Object, e.Size) != nil {
+			return nil
+		}
+	}
+	return &listing
+}
+
+// cutError is a failure in the middle of a layer's stream.
+type cutError struct{ error }
+
+func (e *cutError) Error() string { return "the layer was cut short: " + e.error.Error() }
+
+// fetch stores a layer's files, but only once both of its digests have held.
+func (im *Importer) fetch(ctx context.Context, l layer, progress func(int64)) (d manifests.Digest, listing *manifests.Listing, err error) {
+	body, err := l.open(ctx)
+	if err != nil {
+		return d, nil, err
+	}
+	defer body.Close()
+	batch := im.Store.NewBatch()
+	defer batch.Discard()
+
+	var read int64
+	blobHash := sha256.New()
+	blob := &guardedReader{ctx: ctx, r: io.TeeReader(body, blobHash), left: maxLayerSize, progress: func(n int64) {
+		read += n
+		progress(read)
+	}}
+	listing, diffID, err := readLayer(ctx, blob, batch)
+	if errors.Is(err, errTooLarge) || errors.Is(err, errTooManyEntries) {
+		return d, nil, err
+	}
+	// A changed byte usually breaks the decompressor first. The digest says more.
+	_, drainErr := io.Copy(io.Discard, blob)
+	switch got := manifests.SumOf(blobHash); {
+	case blob.failure != nil:
+		return d, nil, &cutError{blob.failure}
+	case drainErr != nil:
+		return d, nil, drainErr
+	case !l.blob.IsZero() && got != l.blob:
+		return d, nil, fmt.Errorf("wrong digest: want %s, got %s", l.blob, got)
+	case err != nil:
+		return d, nil, err
+	case diffID != l.diffID:
+		return d, nil, fmt.Errorf("wrong digest of the unpacked layer: want %s, got %s", l.diffID, diffID)
+	}
+	if d, _, err = batch.Save(listing); err != nil {
+		return d, nil, err
+	}
+	return d, listing, batch.Commit()
+}

@@ -1,0 +1,92 @@
+package oci
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"reprise/manifests"
+	"reprise/nix"
+	"reprise/store"
+)
+
+var tarTypes = map[manifests.EntryType]byte{
+	manifests.File: tar.TypeReg, manifests.Dir: tar.TypeDir, manifests.Symlink: tar.TypeSymlink,
+	manifests.Fifo: tar.TypeFifo, manifests.CharDevice: tar.TypeChar, manifests.BlockDevice: tar.TypeBlock,
+}
+
+// DiffIDs returns the digests of the layers that an environment is exported as.
+// What it remembers of them lasts as long as the object subject.
+func DiffIDs(ctx context.Context, s *store.Store, shares []nix.Share, subject manifests.Digest) ([]manifests.Digest, error) {
+	var ids []manifests.Digest
+	for _, entries := range plan(shares) {
+		listing, err := json.Marshal(entries)
+		if err != nil {
+			return nil, err
+		}
+		var id manifests.Digest
+		if key := "tar " + manifests.Sum(listing).String(); !s.Recall(key, &id) {
+			if id, err = writeLayer(ctx, io.Discard, s, entries); err != nil {
+				return nil, err
+			}
+			s.Remember(key, subject, id)
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+// writeLayer streams a layer as a tar file and returns its diff id.
+func writeLayer(ctx context.Context, w io.Writer, s *store.Store, entries []manifests.Entry) (manifests.Digest, error) {
+	h := sha256.New()
+	buffered := bufio.NewWriterSize(io.MultiWriter(w, h), 64<<10)
+	tw := tar.NewWriter(buffered)
+	for i := range entries {
+		e := &entries[i]
+		header := headerOf(e)
+		err := errors.Join(ctx.Err(), tw.WriteHeader(header))
+		if err == nil && header.Size > 0 {
+			err = s.Copy(tw, e.Object, e.Size)
+		}
+		if err != nil {
+			return manifests.Digest{}, fmt.Errorf("write %q to a layer: %w", e.Path, err)
+		}
+	}
+	err := errors.Join(tw.Close(), buffered.Flush())
+	return manifests.SumOf(h), err
+}
+
+func headerOf(e *manifests.Entry) *tar.Header {
+	h := &tar.Header{
+		Format:   tar.FormatPAX, // the only one with xattrs and fractions of a second
+		Typeflag: tarTypes[e.Type],
+		Name:     string(e.Path),
+		Linkname: string(e.Target),
+		Size:     e.Size,
+		Mode:     int64(e.Mode),
+		Uid:      int(e.UID),
+		Gid:      int(e.GID),
+		ModTime:  time.Unix(e.Mtime, int64(e.Nanos)),
+		Devmajor: int64(e.Major),
+		Devminor: int64(e.Minor),
+	}
+	if e.Type == manifests.Dir {
+		h.Name += "/"
+	}
+	if e.Link != "" && e.Link != e.Path {
+		h.Typeflag, h.Linkname, h.Size = tar.TypeLink, string(e.Link), 0
+	}
+	if len(e.Xattrs) > 0 {
+		h.PAXRecords = map[string]string{}
+		for _, x := range e.Xattrs {
+			h.PAXRecords[xattrPrefix+string(x.Name)] = string(x.Value)
+		}
+	}
+	return h
+}

@@ -1,0 +1,79 @@
+// Package oci reads container images into the store and writes environments out
+// as images. No name from an image is ever used as a path on the host.
+//
+// [Open] resolves a reference, [Importer.Unpack] gives the image's tree, and
+// [Layout] writes an OCI image layout.
+package oci
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Options are the needs of Open.
+type Options struct {
+	// Scratch makes a folder for an archive that has to be spooled.
+	Scratch func() (string, error)
+	// Waiting, if set, is told why a request will be tried again.
+	Waiting func(reason string)
+}
+
+// Open resolves a reference to an image for this machine's architecture: a
+// registry name, oci:DIR[:TAG], docker-archive:FILE[:NAME] or docker-daemon:NAME.
+// The caller closes the image.
+func Open(ctx context.Context, reference string, opts Options) (*Image, error) {
+	if opts.Waiting == nil {
+		opts.Waiting = func(string) {}
+	}
+	img := &Image{Reference: reference, waiting: opts.Waiting}
+	var err error
+	switch transport, rest, _ := strings.Cut(reference, ":"); transport {
+	case "oci":
+		dir, tag := splitLocal(rest)
+		img.Reference = strings.TrimSuffix("oci:"+filepath.Base(dir)+":"+tag, ":")
+		err = img.openLayout(ctx, os.DirFS(dir), tag)
+	case "docker-archive", "oci-archive":
+		file, tag := splitLocal(rest)
+		img.Reference = strings.TrimSuffix(transport+":"+filepath.Base(file)+":"+tag, ":")
+		err = img.openArchive(ctx, file, tag, opts)
+	case "docker-daemon":
+		err = img.openDaemon(ctx, rest, opts)
+	default:
+		err = img.openRegistry(ctx, strings.TrimPrefix(reference, "docker://"))
+	}
+	if err != nil {
+		img.Close()
+		return nil, fmt.Errorf("image %s: %w", reference, err)
+	}
+	return img, nil
+}
+
+// splitLocal divides PATH[:TAG], where both may hold colons: the path is the
+// longest start that exists.
+func splitLocal(s string) (path, tag string) {
+	for end := len(s); end > 0; end = strings.LastIndexByte(s[:end], ':') {
+		if _, err := os.Stat(s[:end]); err == nil {
+			return s[:end], strings.TrimPrefix(s[end:], ":")
+		}
+	}
+	path, tag, _ = strings.Cut(s, ":")
+	return path, tag
+}
+
+var badSeparators = regexp.MustCompile(`[._+-]{2,}`)
+
+// Tag turns an instance id into a tag that the OCI grammar allows. Like
+// SWE-bench's image names, it has "_1776_" for "__".
+func Tag(id string) string {
+	tag := badSeparators.ReplaceAllStringFunc(strings.ReplaceAll(id, "__", "_1776_"), func(run string) string {
+		return strings.Join(strings.Split(run, ""), "0")
+	})
+	if strings.TrimRight(tag, "._+-") != tag {
+		tag += "0"
+	}
+	return tag
+}

@@ -1,0 +1,62 @@
+package owners
+
+import (
+	"bytes"
+	"encoding/csv"
+	"regexp"
+	"strings"
+
+	"reprise/internal/filetree"
+	"reprise/manifests"
+)
+
+var nameSeparators = regexp.MustCompile(`[-_.]+`)
+
+// pip reads a .dist-info folder, whose RECORD is relative to its parent, or an
+// .egg-info folder, whose installed-files.txt is relative to itself.
+func (s *splitter) pip(dir *filetree.Node) {
+	var metadata, list, base *filetree.Node
+	switch {
+	case strings.HasSuffix(dir.Name, ".dist-info"):
+		metadata, list, base = dir.Children["METADATA"], dir.Children["RECORD"], dir.Parent
+	case strings.HasSuffix(dir.Name, ".egg-info"):
+		metadata, list, base = dir.Children["PKG-INFO"], dir.Children["installed-files.txt"], dir
+	default:
+		return
+	}
+	// In the checkout, such a folder is the project's own or a test's fixture.
+	inSite := strings.HasSuffix(dir.Parent.Name, "-packages")
+	if _, owned := s.claims[metadata]; owned || list == nil || !inSite && s.fallback(dir).Kind == manifests.Checkout {
+		return
+	}
+	f := fields(string(s.read(metadata)))
+	o := manifests.Owner{
+		Kind:     manifests.Pip,
+		Name:     nameSeparators.ReplaceAllString(strings.ToLower(f["Name"]), "-"), // PEP 503
+		Version:  f["Version"],
+		Location: manifests.Raw(dir.Parent.Path()),
+	}
+	s.claimTree(dir, o)
+	r := csv.NewReader(bytes.NewReader(s.read(list)))
+	r.FieldsPerRecord, r.LazyQuotes = -1, true
+	for row, err := r.Read(); err == nil; row, err = r.Read() {
+		s.claim(base.Lstat(row[0]), o)
+	}
+}
+
+// bytecode gives each .pyc file in dir to the package of its source.
+func (s *splitter) bytecode(dir *filetree.Node) {
+	sources := dir
+	if dir.Name == "__pycache__" {
+		sources = dir.Parent
+	}
+	for name, n := range dir.Children {
+		if !strings.HasSuffix(name, ".pyc") || !n.IsFile() {
+			continue
+		}
+		module, _, _ := strings.Cut(name, ".")
+		if h, ok := s.claims[sources.Children[module+".py"]]; ok {
+			s.claims[n] = holder{Owner: h.Owner, bytecode: true}
+		}
+	}
+}

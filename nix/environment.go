@@ -1,0 +1,178 @@
+package nix
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"reprise/internal/filetree"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+const formatClosure manifests.Format = "reprise.closure"
+
+// Share is one owner's entries of a root file system, in tree order.
+type Share struct {
+	Owner    manifests.Owner
+	Bytecode bool
+	Entries  []manifests.Entry
+}
+
+func (sh *Share) name() string {
+	words := []string{sh.Owner.Name, sh.Owner.Version}
+	if kind := sh.Owner.Kind; kind == manifests.Checkout || kind == manifests.Rest {
+		words = []string{string(kind), strings.TrimPrefix(sh.Owner.Name, "/")}
+	}
+	name := strings.TrimSuffix(strings.Join(words, "-"), "-")
+	if sh.Bytecode {
+		name += "-pyc"
+	}
+	return name
+}
+
+// divide separates what a NAR can carry from what it drops, so that a package
+// has one store path however it was installed.
+func (sh *Share) divide() (content, attributes []manifests.Entry) {
+	content = []manifests.Entry{}
+	for _, e := range sh.Entries {
+		c := manifests.Entry{Path: e.Path, Type: e.Type, Object: e.Object, Size: e.Size, Target: e.Target}
+		if e.Type == manifests.File {
+			c.Mode = modePlain
+			if e.Mode&0o100 != 0 {
+				c.Mode = modeExecutable
+			}
+		}
+		if hasContent(e) || e.Type == manifests.Dir && e.Path != "." {
+			content = append(content, c)
+		}
+		e.Object, e.Size, e.Target = manifests.Digest{}, 0, ""
+		attributes = append(attributes, e)
+	}
+	return content, attributes
+}
+
+func hasContent(e manifests.Entry) bool {
+	return e.Type == manifests.File || e.Type == manifests.Symlink
+}
+
+// closureIndex is environment.json in the root path. With it, the closure alone
+// is enough to put the image's tree together again.
+type closureIndex struct {
+	manifests.Header
+	Digest manifests.Digest `json:"digest"`
+	Config manifests.Config `json:"config"`
+	Parts  []closurePart    `json:"parts"`
+}
+
+type closurePart struct {
+	Owner      manifests.Owner `json:"owner"`
+	Bytecode   bool            `json:"bytecode,omitempty"`
+	Path       string          `json:"path"`
+	Attributes string          `json:"attributes"`
+}
+
+// AddEnvironment stores a root file system, whose files are in the store, as a
+// store path for each share and a root path that refers to them all. The caller
+// adds the layers, and saves the result.
+func AddEnvironment(ctx context.Context, s *store.Store, config manifests.Config, shares []Share) (*manifests.Environment, error) {
+	b := s.NewBatch()
+	defer b.Discard()
+	env := &manifests.Environment{Digest: manifests.TreeDigest(config, merge(shares)), Config: config}
+	index := closureIndex{Header: manifests.Header{Format: formatClosure, Version: manifests.Version}, Digest: env.Digest, Config: config}
+	var rootFiles []manifests.Entry
+	var references []string
+	for i := range shares {
+		sh := &shares[i]
+		content, attributes := sh.divide()
+		path, err := addPath(ctx, s, b, sh.name(), content, nil)
+		if err != nil {
+			return nil, fmt.Errorf("store %s: %w", sh.name(), err)
+		}
+		d, size, err := b.Save(&manifests.Listing{Entries: attributes})
+		if err != nil {
+			return nil, err
+		}
+		file := "attributes/" + d.Hex() + ".json"
+		env.Parts = append(env.Parts, manifests.Part{Owner: sh.Owner, Bytecode: sh.Bytecode, StorePath: path, Attributes: d})
+		index.Parts = append(index.Parts, closurePart{sh.Owner, sh.Bytecode, path.Path, file})
+		rootFiles = append(rootFiles, plainFile(file, d, size))
+		references = append(references, path.Path)
+	}
+	data, err := json.Marshal(index)
+	if err != nil {
+		return nil, err
+	}
+	d, size, err := b.Put(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	rootFiles = append(rootFiles, plainFile("environment.json", d, size))
+	env.Root, err = finishPath(ctx, s, b, "environment", rootFiles, references)
+	return env, err
+}
+
+// Shares reads an environment's parts back.
+func Shares(s *store.Store, env *manifests.Environment) ([]Share, error) {
+	shares := make([]Share, len(env.Parts))
+	for i, part := range env.Parts {
+		var content, attributes manifests.Listing
+		if err := s.Load(part.StorePath.Listing, &content); err != nil {
+			return nil, fmt.Errorf("read %s: %w", part.StorePath.Path, err)
+		}
+		if err := s.Load(part.Attributes, &attributes); err != nil {
+			return nil, fmt.Errorf("read the attributes of %s: %w", part.StorePath.Path, err)
+		}
+		byPath := make(map[manifests.Raw]manifests.Entry, len(content.Entries))
+		for _, c := range content.Entries {
+			byPath[c.Path] = c
+		}
+		for j := range attributes.Entries {
+			e := &attributes.Entries[j]
+			c := byPath[e.Path]
+			if hasContent(*e) && c.Type != e.Type {
+				return nil, fmt.Errorf("%s lacks the %s %q", part.StorePath.Path, e.Type, e.Path)
+			}
+			e.Object, e.Size, e.Target = c.Object, c.Size, c.Target
+		}
+		shares[i] = Share{Owner: part.Owner, Bytecode: part.Bytecode, Entries: attributes.Entries}
+	}
+	return shares, nil
+}
+
+// Tree returns an environment's flat tree, once it has checked that the tree has
+// the environment's digest and is one that a file system can hold.
+func Tree(s *store.Store, env *manifests.Environment) ([]manifests.Entry, error) {
+	shares, err := Shares(s, env)
+	if err != nil {
+		return nil, err
+	}
+	tree := merge(shares)
+	if got := manifests.TreeDigest(env.Config, tree); got != env.Digest {
+		return nil, fmt.Errorf("the store paths of environment %s make up another one, %s", env.Digest, got)
+	}
+	if _, err := filetree.FromEntries(tree); err != nil {
+		return nil, fmt.Errorf("environment %s: %w", env.Digest, err)
+	}
+	return tree, nil
+}
+
+func merge(shares []Share) []manifests.Entry {
+	var tree []manifests.Entry
+	for i := range shares {
+		tree = append(tree, shares[i].Entries...)
+	}
+	filetree.Sort(tree)
+	return tree
+}
+
+// Closure lists an environment's store paths, each after those it refers to.
+func Closure(env *manifests.Environment) []manifests.StorePath {
+	var paths []manifests.StorePath
+	for _, part := range env.Parts {
+		paths = append(paths, part.StorePath)
+	}
+	return append(paths, env.Root)
+}

@@ -1,0 +1,91 @@
+package nix
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/nix-community/go-nix/pkg/wire"
+
+	"reprise/internal/filetree"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// narWriter is built on go-nix's wire format. That library's own writer refuses
+// names that Nix accepts, such as "..data".
+type narWriter struct {
+	w    *bufio.Writer // keeps the first write error for Flush
+	open []string      // the folders that have been entered
+}
+
+// writeNAR streams the NAR of a folder. The entries are in tree order, and the
+// folders that lead to them need not be listed.
+func writeNAR(ctx context.Context, w io.Writer, s *store.Store, entries []manifests.Entry) error {
+	n := &narWriter{w: bufio.NewWriterSize(w, 64<<10)}
+	n.put("nix-archive-1", "(", "type", "directory")
+	for i := range entries {
+		e := &entries[i]
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := filetree.CheckPath(string(e.Path)); err != nil {
+			return err
+		}
+		names := strings.Split(string(e.Path), "/")
+		if e.Type == manifests.Dir {
+			n.enter(names)
+			continue
+		}
+		n.enter(names[:len(names)-1])
+		n.put("entry", "(", "name", names[len(names)-1], "node", "(", "type")
+		if err := n.leaf(s, e); err != nil {
+			return fmt.Errorf("%s: %w", e.Path, err)
+		}
+		n.put(")", ")")
+	}
+	n.enter(nil)
+	n.put(")")
+	return n.w.Flush()
+}
+
+func (n *narWriter) put(words ...string) {
+	for _, word := range words {
+		_ = wire.WriteString(n.w, word)
+	}
+}
+
+// enter closes and opens folders until the given one is current.
+func (n *narWriter) enter(dir []string) {
+	common := 0
+	for common < min(len(dir), len(n.open)) && dir[common] == n.open[common] {
+		common++
+	}
+	for range n.open[common:] {
+		n.put(")", ")")
+	}
+	for _, name := range dir[common:] {
+		n.put("entry", "(", "name", name, "node", "(", "type", "directory")
+	}
+	n.open = dir
+}
+
+func (n *narWriter) leaf(s *store.Store, e *manifests.Entry) error {
+	if e.Type == manifests.Symlink {
+		n.put("symlink", "target", string(e.Target))
+		return nil
+	}
+	n.put("regular")
+	if e.Mode == modeExecutable {
+		n.put("executable", "")
+	}
+	n.put("contents")
+	_ = wire.WriteUint64(n.w, uint64(e.Size))
+	if err := s.Copy(n.w, e.Object, e.Size); err != nil {
+		return err
+	}
+	_, err := n.w.Write(make([]byte, -e.Size&7))
+	return err
+}

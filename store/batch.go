@@ -1,0 +1,151 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"reprise/internal/disk"
+	"reprise/manifests"
+)
+
+// Above this many files, flushing the file system beats flushing each file.
+const fewFiles = 32
+
+// Batch adds many objects for the price of two flushes. They cannot be read
+// until Commit. A Batch is for one goroutine.
+type Batch struct {
+	store  *Store
+	dir    string
+	staged map[manifests.Digest]string
+	count  int
+}
+
+// NewBatch starts a batch. The caller must call Discard.
+func (s *Store) NewBatch() *Batch {
+	return &Batch{store: s, staged: map[manifests.Digest]string{}}
+}
+
+// Put adds the bytes of r, and returns their digest and size. An object that
+// the store holds intact is not written again; a damaged one is replaced.
+func (b *Batch) Put(r io.Reader) (manifests.Digest, int64, error) {
+	buf := buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buf)
+	n, err := fill(buf[:], r)
+	if err != nil {
+		return manifests.Digest{}, 0, err
+	}
+	if n < len(buf) {
+		d := manifests.Sum(buf[:n])
+		if !b.has(d, int64(n)) {
+			path, _, err := b.write(buf[:n], nil)
+			if err != nil {
+				return d, 0, err
+			}
+			b.staged[d] = path
+		}
+		return d, int64(n), nil
+	}
+	h := sha256.New()
+	h.Write(buf[:])
+	path, size, err := b.write(buf[:], io.TeeReader(r, h))
+	if err != nil {
+		return manifests.Digest{}, 0, err
+	}
+	d := manifests.SumOf(h)
+	if b.has(d, size) {
+		return d, size, os.Remove(path)
+	}
+	b.staged[d] = path
+	return d, size, nil
+}
+
+// fill reads until buf is full or r ends. Unlike io.ReadFull, it tells the end
+// of r from an io.ErrUnexpectedEOF that r itself reports.
+func fill(buf []byte, r io.Reader) (n int, err error) {
+	for n < len(buf) && err == nil {
+		var m int
+		m, err = r.Read(buf[n:])
+		n += m
+	}
+	if err == io.EOF {
+		err = nil
+	}
+	return n, err
+}
+
+// Save adds a document and returns its digest and size.
+func (b *Batch) Save(doc manifests.Document) (manifests.Digest, int64, error) {
+	data, err := manifests.Encode(doc)
+	if err != nil {
+		return manifests.Digest{}, 0, err
+	}
+	return b.Put(bytes.NewReader(data))
+}
+
+func (b *Batch) has(d manifests.Digest, size int64) bool {
+	return b.staged[d] != "" || b.store.Verify(d, size) == nil
+}
+
+// write stages head and then rest, which may be nil.
+func (b *Batch) write(head []byte, rest io.Reader) (path string, size int64, err error) {
+	if b.dir == "" {
+		if b.dir, err = b.store.Scratch(); err != nil {
+			return "", 0, err
+		}
+	}
+	b.count++
+	path = b.dir + "/" + strconv.Itoa(b.count)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
+	if err != nil {
+		return "", 0, err
+	}
+	if _, err = f.Write(head); err == nil && rest != nil {
+		size, err = stream(f, rest)
+	}
+	// Whatever the umask, a sandbox that root starts under another id must read it.
+	return path, size + int64(len(head)), errors.Join(err, f.Chmod(0o444), f.Close())
+}
+
+// Commit makes the objects durable and readable. The batch can be used again.
+func (b *Batch) Commit() error {
+	var files, dirs []string
+	for d, path := range b.staged {
+		files = append(files, path)
+		dirs = append(dirs, filepath.Dir(b.store.objectFile(d)))
+	}
+	if err := b.flush(files); err != nil {
+		return err
+	}
+	for d, path := range b.staged {
+		if err := os.Rename(path, b.store.objectFile(d)); err != nil {
+			return err
+		}
+		seal(b.store.objectFile(d))
+	}
+	clear(b.staged)
+	return b.flush(dirs)
+}
+
+func (b *Batch) flush(paths []string) error {
+	if len(paths) > fewFiles {
+		return disk.SyncAll(b.dir)
+	}
+	for _, path := range paths {
+		if err := disk.Sync(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Discard drops whatever was not committed.
+func (b *Batch) Discard() {
+	if b.dir != "" {
+		_ = os.RemoveAll(b.dir) // Store.Close tries again, and reports
+	}
+}

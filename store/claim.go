@@ -1,0 +1,125 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"reprise/internal/disk"
+	"reprise/manifests"
+)
+
+// Claim is the sole right to write one name. It comes with a journal: a list of
+// the documents that the command has finished, from which it resumes after a kill.
+type Claim struct {
+	store *Store
+	name  string
+	lock  *os.File
+}
+
+// Claim takes a name for writing. It fails at once if another command has it.
+func (s *Store) Claim(name string) (*Claim, error) {
+	if !validName.MatchString(name) {
+		return nil, fmt.Errorf("%.200q is not a name: use up to 128 letters, digits and . _ + -, starting with a letter or digit", name)
+	}
+	lock, err := s.openLock("name-" + name)
+	if err != nil {
+		return nil, err
+	}
+	if err := disk.TryLock(lock, disk.Exclusive); err != nil {
+		return nil, errors.Join(fmt.Errorf("the name %q is %w", name, err), lock.Close())
+	}
+	return &Claim{store: s, name: name, lock: lock}, nil
+}
+
+// Release gives the name up.
+func (c *Claim) Release() { _ = c.lock.Close() }
+
+// Current loads what the name points to into doc, and reports whether there is
+// anything. If the name holds another kind of document, the error is ErrInUse.
+func (c *Claim) Current(kind manifests.Format, doc manifests.Document) (bool, error) {
+	e, err := c.store.readName(c.name)
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return false, nil
+	case err != nil:
+		return false, err
+	case e.Kind != kind:
+		return false, fmt.Errorf("%q: %w: it names a %s", c.name, ErrInUse, strings.TrimPrefix(string(e.Kind), "reprise."))
+	}
+	return true, c.store.Load(e.Manifest, doc)
+}
+
+// Publish points the name to a suite or a run, and empties the journal.
+func (c *Claim) Publish(doc manifests.Document) error {
+	e := Entry{Name: c.name}
+	switch doc := doc.(type) {
+	case *manifests.Suite:
+		e.Kind, e.Digest = manifests.FormatSuite, doc.Digest()
+	case *manifests.Run:
+		e.Kind = manifests.FormatRun
+		e.Digest, _ = doc.ResultsDigest()
+	default:
+		return fmt.Errorf("only a suite or a run can have a name, not a %T", doc)
+	}
+	var err error
+	if e.Manifest, err = c.store.Save(doc); err != nil {
+		return err
+	}
+	data, err := json.Marshal(nameFile{manifests.Header{Format: formatName, Version: manifests.Version}, e})
+	if err != nil {
+		return err
+	}
+	if err := disk.WriteBytes(c.store.path(namesDir, c.name), data); err != nil {
+		return err
+	}
+	return c.ResetJournal()
+}
+
+// Append stores a document and adds it to the journal. It is safe for concurrent use.
+func (c *Claim) Append(format manifests.Format, doc manifests.Document) error {
+	d, err := c.store.Save(doc)
+	if err != nil {
+		return err
+	}
+	f, err := os.OpenFile(c.store.path(journalsDir, c.name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err != nil {
+		return err
+	}
+	// The leading newline ends a line that a crash cut short.
+	_, err = fmt.Fprintf(f, "\n%s %s", format, d)
+	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// ResetJournal empties the journal.
+func (c *Claim) ResetJournal() error {
+	if err := os.Remove(c.store.path(journalsDir, c.name)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return disk.Sync(c.store.path(journalsDir))
+}
+
+// Journal lists the documents that were appended under a name since it was last
+// published, oldest first.
+func (s *Store) Journal(name string) ([]manifests.Ref, error) {
+	if !validName.MatchString(name) {
+		return nil, nil
+	}
+	data, err := os.ReadFile(s.path(journalsDir, name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var refs []manifests.Ref
+	for line := range strings.SplitSeq(string(data), "\n") {
+		format, text, _ := strings.Cut(line, " ")
+		if d, err := manifests.ParseDigest(text); err == nil {
+			refs = append(refs, manifests.Ref{Digest: d, Format: manifests.Format(format)})
+		}
+	}
+	return refs, err
+}

@@ -1,0 +1,113 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"reprise/internal/disk"
+	"reprise/manifests"
+)
+
+// gcPatience outlasts commands that only read, such as list.
+const gcPatience = 2 * time.Second
+
+// Collection is what GC removed.
+type Collection struct {
+	Objects int `json:"objects"`
+	// Bytes includes trees and scratch space.
+	Bytes int64 `json:"bytes"`
+	// Busy means that other commands held leases, so no object was removed.
+	Busy bool `json:"busy"`
+}
+
+// GC removes the objects that no name needs, the trees that are not in use, and
+// what killed commands left behind. Nothing else in this process may use the
+// store meanwhile. It removes no object while a document that a name needs is
+// unreadable, since it cannot tell what that document refers to.
+func (s *Store) GC(ctx context.Context) (c Collection, err error) {
+	derived := func() int64 { return disk.Used(s.path(treesDir)) + disk.Used(s.path(scratchDir)) }
+	before := derived()
+	if err := errors.Join(s.sweepScratch(), s.evictTrees(-1)); err != nil {
+		return c, err
+	}
+	c.Bytes = max(0, before-derived())
+
+	// A failed attempt at the exclusive lock drops the shared one, so always take that back.
+	defer func() { err = errors.Join(err, disk.Lock(context.WithoutCancel(ctx), s.lease, disk.Shared)) }()
+	patience, cancel := context.WithTimeout(ctx, gcPatience)
+	defer cancel()
+	if err := disk.Lock(patience, s.lease, disk.Exclusive); errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		c.Busy = true
+		return c, nil
+	} else if err != nil {
+		return c, err
+	}
+
+	entries, err := s.Entries()
+	if err != nil {
+		return c, err
+	}
+	live, err := s.mark(ctx, entries)
+	if err != nil {
+		return c, err
+	}
+	// What refers to objects goes first, so that a kill leaves no reference dangling.
+	named := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e Entry) bool { return e.Name == name })
+	}
+	err = errors.Join(
+		s.prune(journalsDir, named),
+		s.prune(namesDir, named),
+		s.prune(locksDir, func(string) bool { return false }),
+		s.prune(memosDir, func(name string) bool {
+			m, ok := s.readMemo(name)
+			return ok && live[m.Subject]
+		}))
+	if err != nil {
+		return c, err
+	}
+	return c, s.sweep(ctx, live, &c)
+}
+
+func (s *Store) mark(ctx context.Context, entries []Entry) (map[manifests.Digest]bool, error) {
+	live := map[manifests.Digest]bool{}
+	w := s.newWalker(func(ref manifests.Ref, err error) error {
+		live[ref.Digest] = true
+		return err
+	})
+	for _, e := range entries {
+		if err := s.walkEntry(ctx, w, e); err != nil {
+			return nil, fmt.Errorf("find what %q needs: %w", e.Name, err)
+		}
+	}
+	return live, nil
+}
+
+func (s *Store) sweep(ctx context.Context, live map[manifests.Digest]bool, c *Collection) error {
+	return s.eachObject(func(d manifests.Digest, path string) error {
+		if live[d] {
+			return ctx.Err()
+		}
+		info, err := os.Lstat(path)
+		if err != nil {
+			return err
+		}
+		c.Objects++
+		c.Bytes += disk.Allocated(info)
+		return errors.Join(ctx.Err(), os.Remove(path))
+	})
+}
+
+func (s *Store) prune(dir string, keep func(name string) bool) error {
+	files, err := os.ReadDir(s.path(dir))
+	for _, f := range files {
+		if !keep(f.Name()) {
+			err = errors.Join(err, os.Remove(s.path(dir, f.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package store
+
+import (
+	"context"
+	"os"
+
+	"reprise/internal/disk"
+	"reprise/manifests"
+)
+
+// Usage is the disk space that a store takes, in bytes.
+type Usage struct {
+	Objects     int   `json:"objects"`
+	ObjectBytes int64 `json:"object_bytes"`
+	// UnneededBytes is the part of ObjectBytes that no name needs.
+	UnneededBytes int64 `json:"unneeded_bytes"`
+	// TreeBytes is the cache of trees that are ready to mount.
+	TreeBytes    int64 `json:"tree_bytes"`
+	ScratchBytes int64 `json:"scratch_bytes"`
+	TotalBytes   int64 `json:"total_bytes"`
+}
+
+// Usage measures the store.
+func (s *Store) Usage(ctx context.Context) (Usage, error) {
+	u := Usage{TreeBytes: disk.Used(s.path(treesDir)), ScratchBytes: disk.Used(s.path(scratchDir))}
+	entries, err := s.Entries()
+	if err != nil {
+		return u, err
+	}
+	live, err := s.mark(ctx, entries)
+	if err != nil {
+		return u, err
+	}
+	err = s.eachObject(func(d manifests.Digest, path string) error {
+		info, err := os.Lstat(path)
+		if err != nil {
+			return err
+		}
+		u.Objects++
+		u.ObjectBytes += disk.Allocated(info)
+		if !live[d] {
+			u.UnneededBytes += disk.Allocated(info)
+		}
+		return ctx.Err()
+	})
+	u.TotalBytes = u.ObjectBytes + u.TreeBytes + u.ScratchBytes + disk.Used(s.path(memosDir))
+	return u, err
+}
