@@ -23,7 +23,7 @@ const (
 	seconds = `(\d+(?:\.\d+)?)`
 	// A runner centres its summary, so the padding varies with the duration's width.
 	padding = `(=*)`
-	counts  = `(?:` + colour + `(?:\d+ [a-z][a-z -]*|no tests ran)` + colour + `(?:, )?)+`
+	counts  = `(?:` + colour + `(?:[\d/]+|no) [a-z][a-z -]*(?:\(\d+ deselected\))?` + colour + `(?:, )?)+`
 
 	// maxTimingLine is far longer than a summary, or a test id after a duration.
 	maxTimingLine = 4096

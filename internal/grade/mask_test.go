@@ -1,0 +1,48 @@
+package grade
+
+import (
+	"bytes"
+	"testing"
+)
+
+func TestMask(t *testing.T) {
+	for _, c := range []struct {
+		parser, a, b string
+		equal        bool
+	}{
+		{"pytest", "==== 1 failed, 2 passed in 0.12s ====", "= 1 failed, 2 passed in 75.00s (0:01:15) ==", true},
+		{"pytest", "=== 2 passed in 9.99 seconds ===\r", "== 2 passed in 10.01 seconds ===\r", true},
+		{"pytest", "no tests ran in 0.01s", "no tests ran in 0.02s", true},
+		{"pytest", "= 1/3 tests collected (2 deselected) in 0.01s =", "= 1/3 tests collected (2 deselected) in 0.02s =", true},
+		{"astropy", "\x1b[32m=== \x1b[32m\x1b[1m2 passed\x1b[0m\x1b[32m in 9.12s\x1b[0m\x1b[32m ===\x1b[0m", "\x1b[32m== \x1b[32m\x1b[1m2 passed\x1b[0m\x1b[32m in 10.12s\x1b[0m\x1b[32m ===\x1b[0m", true},
+		{"sphinx", "0.31s call     t.py::a", "1.20s call     t.py::a", true},
+		{"sphinx", "  py39: OK (5.12=setup[0.10]+cmd[5.02] seconds)", "  py39: OK (6.00=setup[0.20]+cmd[5.80] seconds)", true},
+		{"sphinx", "  congratulations :) (5.20 seconds)", "  congratulations :) (15.20 seconds)", true},
+		{"sphinx", "py39: exit 1 (3.20 seconds) /testbed> pytest", "py39: exit 1 (3.30 seconds) /testbed> pytest", true},
+		{"django", "Ran 3 tests in 0.003s", "Ran 3 tests in 12.100s", true},
+		{"sympy", "=== tests finished: 4 passed, 1 expected to fail, in 9.05 seconds ===", "== tests finished: 4 passed, 1 expected to fail, in 10.05 seconds ===", true},
+		{"sympy", "test_a - Took 11.032 seconds", "test_a - Took 12.500 seconds", true},
+		{"none", "Ran 1 test in 0.1s\n1 passed in 0.10s", "Ran 1 test in 0.2s\n1 passed in 0.20s", true},
+
+		{"pytest", "== 2 passed in 0.12s ==", "== 3 passed in 0.12s ==", false},
+		{"pytest", "PASSED t.py::a[1 passed in 0.12s]", "PASSED t.py::a[1 passed in 0.13s]", false},
+		{"pytest", "E  took 0.12s", "E  took 0.13s", false},
+		{"pytest", "==== FAILURES ====", "=== FAILURES ===", false},
+		{"sphinx", "0.31s call a PASSED", "0.32s call a PASSED", false},
+		{"sphinx", "  py39: FAIL code 1 (5.12 seconds)", "  py39: FAIL code 2 (5.12 seconds)", false},
+		{"django", "Ran 3 tests in 0.003s", "Ran 4 tests in 0.003s", false},
+		{"django", "Ran 3 tests in 0.003s ... ok", "Ran 3 tests in 0.004s ... ok", false},
+	} {
+		mask := func(line string) []byte { return Mask("parse_log_"+c.parser, []byte("first\n"+line+"\nlast")) }
+		if a, b := mask(c.a), mask(c.b); bytes.Equal(a, b) != c.equal {
+			t.Errorf("%s: %q and %q; want equal: %v", c.parser, a, b, c.equal)
+		}
+	}
+}
+
+func TestMaskKeepsOtherBytes(t *testing.T) {
+	got := string(Mask("parse_log_django", []byte("\xff\r\n\nRan 2 tests in 0.5s\r\nOK")))
+	if want := "\xff\r\n\nRan 2 tests in s\r\nOK"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
