@@ -149,7 +149,7 @@ func suiteRow(m *mapping, defaults settings, dir string) Row {
 		},
 		TestPatch: readPatch(m, "test_patch", dir),
 		Gold:      readPatch(m, "gold_patch", dir),
-		Statement: manifests.Statement{Text: m.text("problem_statement", "")},
+		Statement: manifests.Statement{Text: m.optionalText("problem_statement")},
 	}
 	if len(row.Tests.FailToPass) == 0 {
 		m.failf("fail_to_pass", "name at least one test that the gold patch makes pass")
@@ -177,8 +177,8 @@ func resolveImage(ref, dir string) string {
 func readPatch(m *mapping, key, dir string) []byte {
 	fileKey := key + "_file"
 	m.exclusive(key, fileKey)
-	if m.has(key) {
-		return []byte(m.text(key, ""))
+	if patch := m.optionalText(key); patch != "" {
+		return []byte(patch)
 	}
 	name := m.text(fileKey, "")
 	if name == "" || m.err != nil {

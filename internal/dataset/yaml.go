@@ -109,6 +109,15 @@ func (m *mapping) text(key, fallback string) string {
 	return m.scalar(e.spelling, e.value, e.at)
 }
 
+// optionalText is like text, but the key may also be blank or have no value.
+func (m *mapping) optionalText(key string) string {
+	e, ok := m.entries[key]
+	if !ok || isNull(e.value) || e.value.ShortTag() == "!!str" && strings.TrimSpace(e.value.Value) == "" {
+		return ""
+	}
+	return m.text(key, "")
+}
+
 // scalar returns a scalar as it is written, so that 1.10 and true are text too.
 func (m *mapping) scalar(key string, node *yaml.Node, at position) string {
 	var s string

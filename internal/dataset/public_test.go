@@ -1,0 +1,85 @@
+package dataset
+
+import (
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"reprise/internal/testenv"
+)
+
+// publicFiles calls check on each file of a kind, and fails if want lacks or adds any.
+func publicFiles[T any](t *testing.T, kind string, want map[string]T, check func(t *testing.T, path string, want T)) {
+	dir := testenv.Data(t, kind)
+	paths, err := filepath.Glob(filepath.Join(dir, "*", "*"))
+	must(t, err)
+	if len(paths) != len(want) {
+		t.Errorf("%s has %d files, and %d are expected", dir, len(paths), len(want))
+	}
+	for name, w := range want {
+		t.Run(name, func(t *testing.T) { check(t, filepath.Join(dir, name), w) })
+	}
+}
+
+func TestPublicDatasets(t *testing.T) {
+	type result struct {
+		good, bad int
+		reason    string // of the file, or of each bad row
+	}
+	classic := result{reason: "use a v5 file"}
+	publicFiles(t, "datasets", map[string]result{
+		"v5-verified/test.parquet":                        {good: 500},
+		"v5-verified-2026-02/test.parquet":                {good: 500},
+		"v5-lite/test.parquet":                            {good: 300},
+		"v5-lite/dev.parquet":                             {good: 23},
+		"v5-multilingual/test.parquet":                    {bad: 298, reason: "unknown log parser"},
+		"v5-multimodal-dev/dev.parquet":                   {bad: 100, reason: "parser|binary files"},
+		"classic-json/swe-bench-lite-test.json":           classic,
+		"classic-jsonl/swebench_lite_origin.jsonl":        classic,
+		"classic-jsonl/swebench_verified_test2.jsonl":     classic,
+		"classic-verified-50/test.parquet":                classic,
+		"custom-10/final_10_instances_with_f2p_p2p.jsonl": classic,
+	}, func(t *testing.T, path string, want result) {
+		rows, err := Read(path)
+		if want.good+want.bad == 0 {
+			wantError(t, err, want.reason)
+			return
+		}
+		must(t, err)
+		checkRows(t, rows)
+		got := result{reason: want.reason}
+		for _, r := range rows {
+			if r.Err == nil {
+				got.good++
+			} else if regexp.MustCompile(want.reason).MatchString(r.Err.Error()) {
+				got.bad++
+			}
+		}
+		if got != want || len(rows) != want.good+want.bad {
+			t.Errorf("got %+v of %d rows, want %+v", got, len(rows), want)
+		}
+	})
+}
+
+func TestPublicPredictions(t *testing.T) {
+	type result struct {
+		count, duplicates int
+		reason            string
+	}
+	publicFiles(t, "predictions", map[string]result{
+		"autocoderover-gpt4-lite/predictions.jsonl":  {count: 249},
+		"gold-lite-list/preds_sbl.json":              {count: 300},
+		"mini-deepseek-lite/preds.json":              {count: 100},
+		"patch-only-dict-lite/predictions-lite.json": {count: 300},
+		"sweagent-gpt4-lite/predictions.jsonl":       {count: 299, duplicates: 3},
+		"vorflux-verified/all_preds.jsonl":           {count: 500},
+		"wrong-keys-lite/all_preds.jsonl":            {reason: `:1: model_patch: missing; the keys found are "instance_id", "model_name", "model_id", "prediction"`},
+	}, func(t *testing.T, path string, want result) {
+		preds, duplicates, err := ReadPredictions(path)
+		if want.reason != "" {
+			wantError(t, err, want.reason)
+		} else if got := (result{count: len(preds), duplicates: len(duplicates)}); got != want {
+			t.Errorf("got %+v and error %v, want %+v", got, err, want)
+		}
+	})
+}
