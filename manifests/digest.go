@@ -59,3 +59,15 @@ func (d *Digest) UnmarshalText(text []byte) (err error) {
 	*d, err = ParseDigest(string(text))
 	return err
 }
+
+// MarshalBinary implements encoding.BinaryMarshaler.
+func (d Digest) MarshalBinary() ([]byte, error) { return d.Bytes(), nil }
+
+// UnmarshalBinary implements encoding.BinaryUnmarshaler.
+func (d *Digest) UnmarshalBinary(data []byte) error {
+	if len(data) != len(d.sum) {
+		return fmt.Errorf("a digest has %d bytes, not %d", len(d.sum), len(data))
+	}
+	copy(d.sum[:], data)
+	return nil
+}

@@ -1,0 +1,131 @@
+package rootfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// writer writes entries as files that all belong to one owner.
+type writer struct {
+	store    *store.Store
+	skeleton bool
+	uid, gid int
+}
+
+// applied reports whether an entry is written at all. A device node would be a
+// way to the host's hardware, or a whiteout.
+func applied(e *manifests.Entry) bool {
+	return e.Type == manifests.File || e.Type == manifests.Dir || e.Type == manifests.Symlink || e.Type == manifests.Fifo
+}
+
+// write makes the folder dir from entries that nix.Tree has checked: each lies
+// directly in a folder that came before it, so no path leads through a link.
+func (w writer) write(ctx context.Context, dir string, entries []manifests.Entry) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	root, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return &os.PathError{Op: "open", Path: dir, Err: err}
+	}
+	defer unix.Close(root)
+
+	groups := map[manifests.Raw]*manifests.Entry{} // the first of each group of hard links
+	for i := range entries {
+		e := &entries[i]
+		first := groups[e.Link]
+		switch {
+		case !applied(e):
+		case first != nil && first.Type == e.Type && first.Object == e.Object:
+			err = unix.Linkat(root, string(first.Path), root, string(e.Path), 0)
+		default:
+			if err = w.create(root, e); e.Link != "" {
+				groups[e.Link] = e
+			}
+		}
+		if err := errors.Join(err, ctx.Err()); err != nil {
+			return fmt.Errorf("/%s: %w", e.Path, err)
+		}
+	}
+	// A folder gets its mode and time last, when nothing more is written into it.
+	for i := range slices.Backward(entries) {
+		if e := &entries[i]; e.Type == manifests.Dir {
+			if err := w.finish(root, e); err != nil {
+				return fmt.Errorf("/%s: %w", e.Path, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (w writer) create(root int, e *manifests.Entry) (err error) {
+	path := string(e.Path)
+	switch e.Type {
+	case manifests.Dir:
+		if path != "." {
+			err = unix.Mkdirat(root, path, 0o700)
+		}
+		if err == nil && len(e.Xattrs) > 0 {
+			err = w.fill(root, e, unix.O_RDONLY|unix.O_DIRECTORY)
+		}
+		return err
+	case manifests.Symlink:
+		err = unix.Symlinkat(string(e.Target), root, path)
+	case manifests.Fifo:
+		err = unix.Mkfifo(fmt.Sprintf("/proc/self/fd/%d/%s", root, path), 0o600)
+	default:
+		err = w.fill(root, e, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	}
+	if err != nil {
+		return err
+	}
+	return w.finish(root, e)
+}
+
+// fill gives a file its content, and a file or folder its xattrs.
+func (w writer) fill(root int, e *manifests.Entry, flags int) error {
+	fd, err := unix.Openat(root, string(e.Path), flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+	if err != nil {
+		return err
+	}
+	f := os.NewFile(uintptr(fd), string(e.Path))
+	switch {
+	case e.Size == 0:
+	case w.skeleton:
+		err = errors.Join(
+			unix.Ftruncate(fd, e.Size),
+			unix.Fsetxattr(fd, "user.overlay.metacopy", nil, 0),
+			unix.Fsetxattr(fd, "user.overlay.redirect", []byte(store.ObjectPath(e.Object)), 0))
+	default:
+		err = w.store.Copy(f, e.Object, e.Size)
+	}
+	for _, x := range e.Xattrs {
+		// The other namespaces need privileges, and an overlay xattr could redirect to any object.
+		if name := string(x.Name); strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, "user.overlay.") {
+			err = errors.Join(err, unix.Fsetxattr(fd, name, x.Value, 0))
+		}
+	}
+	return errors.Join(err, f.Close())
+}
+
+func (w writer) finish(root int, e *manifests.Entry) error {
+	path := string(e.Path)
+	when := unix.NsecToTimespec(e.Mtime*1e9 + int64(e.Nanos))
+	// The mode comes last: changing the owner clears setuid, and the mode may lock us out.
+	err := errors.Join(
+		unix.Fchownat(root, path, w.uid, w.gid, unix.AT_SYMLINK_NOFOLLOW),
+		unix.UtimesNanoAt(root, path, []unix.Timespec{when, when}, unix.AT_SYMLINK_NOFOLLOW))
+	if err != nil || e.Type == manifests.Symlink {
+		return err
+	}
+	return unix.Fchmodat(root, path, e.Mode, 0)
+}

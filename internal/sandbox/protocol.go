@@ -1,0 +1,55 @@
+package sandbox
+
+import "io/fs"
+
+// chunkSize is a pipe's capacity.
+const chunkSize = 64 << 10
+
+// request is a message to the supervisor, with one field set. Start comes first.
+type request struct {
+	Start *Spec
+	Exec  *execRequest
+	File  *fileRequest
+	// Input goes to the running command, and has no reply.
+	Input *input
+}
+
+type execRequest struct {
+	Args, Env []string
+	Dir       string
+	HasInput  bool
+	Terminal  *Size
+}
+
+type input struct {
+	Data []byte
+	End  bool
+	Size *Size
+}
+
+const (
+	opRead   = "read"
+	opWrite  = "write"
+	opRemove = "remove"
+	opGlob   = "glob"
+)
+
+type fileRequest struct {
+	Op, Path string
+	File     File
+	Limit    int64
+}
+
+// reply is a piece of a command's output or, with Last, the end of a request.
+type reply struct {
+	Data []byte
+	Last bool
+
+	ExitCode int
+	Mode     fs.FileMode
+	Paths    []string
+
+	Error string
+	Step  Step
+	Errno uintptr
+}

@@ -1,0 +1,218 @@
+// Package sandbox runs untrusted programs in Linux namespaces over an overlay
+// mount, with no privileges, no helper program and no network.
+//
+// [Start] launches a supervisor: this same binary, in new user, mount, network,
+// IPC, UTS and cgroup namespaces. It mounts the root, makes a PID namespace that
+// it stays outside of, and serves requests over a socket. Only bytes cross that
+// socket, so a program in the sandbox never holds a descriptor of the host.
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// Hostname is the host name inside every sandbox.
+const Hostname = "reprise"
+
+// Spec describes a sandbox. Its folders must belong to the ids that Owner returns.
+type Spec struct {
+	// Lower is the read-only root file system.
+	Lower string
+	// Data, if set, holds the content that the files of Lower redirect to.
+	Data string
+	// Scratch holds three folders: Upper, Work and Mountpoint. Upper must hold
+	// the folders proc, dev and sys, so that no link in an image is mounted on.
+	Scratch string
+	// CPUs are the host's CPUs that programs may run on. They see only their number.
+	CPUs []int
+}
+
+// The folders of Spec.Scratch.
+const (
+	Upper      = "upper"
+	Work       = "work"
+	Mountpoint = "root"
+)
+
+// Step names a step of starting a sandbox, since each has its own remedy.
+type Step string
+
+// The steps that a host may refuse.
+const (
+	StepNamespaces Step = "create namespaces"
+	StepOverlay    Step = "mount the overlay"
+	StepProc       Step = "mount /proc"
+	StepOwner      Step = "choose a user id"
+	StepSetUp      Step = "set up"
+)
+
+// StartError says at which step a sandbox failed to start.
+type StartError struct {
+	Step   Step
+	Reason string
+}
+
+func (e *StartError) Error() string {
+	return fmt.Sprintf("start a sandbox: %s: %s", e.Step, e.Reason)
+}
+
+// Sandbox is a running sandbox. It serves one call at a time.
+type Sandbox struct {
+	supervisor *exec.Cmd
+	stderr     bytes.Buffer
+	conn       *net.UnixConn
+	dec        *gob.Decoder
+
+	sending sync.Mutex
+	enc     *gob.Encoder
+}
+
+// Close ends every process of the sandbox, and returns once they are gone. If
+// this process is killed instead, they end too.
+func (s *Sandbox) Close() {
+	_ = s.conn.Close()
+	_ = s.supervisor.Wait() // a failure has shown in the call that it broke
+}
+
+func (s *Sandbox) send(req request) error {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+	return s.enc.Encode(req)
+}
+
+// call sends a request and waits for its last reply. Any failure but the reply's
+// own leaves the sandbox fit only for Close.
+func (s *Sandbox) call(ctx context.Context, req request, output io.Writer, sent func()) (reply, error) {
+	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
+	err := s.send(req)
+	if err == nil && sent != nil {
+		sent()
+	}
+	for err == nil {
+		var r reply
+		if err = s.dec.Decode(&r); err != nil {
+			break
+		}
+		if r.Last {
+			return r, nil
+		}
+		if _, err := output.Write(r.Data); err != nil {
+			return r, errors.Join(err, s.conn.Close())
+		}
+	}
+	if ctx.Err() != nil {
+		return reply{}, context.Cause(ctx)
+	}
+	s.Close()
+	return reply{}, fmt.Errorf("the sandbox's supervisor ended (%v): %w %s", s.supervisor.ProcessState, err, strings.TrimSpace(s.stderr.String()))
+}
+
+// Command is a program to run as the sandbox's root.
+type Command struct {
+	// Args[0] is looked up in the PATH of Env.
+	Args []string
+	Dir  string
+	Env  []string
+	// Output gets stdout and stderr, which share one pipe. An error from it ends the sandbox.
+	Output io.Writer
+	// Input is optional. It is read until it ends, even after the command has.
+	Input io.Reader
+	// Terminal, if set, gives the command a terminal of the sandbox's own. It
+	// delivers that terminal's size, first and whenever it changes.
+	Terminal <-chan Size
+}
+
+// Size is the size of a terminal.
+type Size struct{ Rows, Columns uint16 }
+
+// Exec runs a command and returns its exit status as a shell would: 127 or 126
+// if it cannot be started, 128 and the number of a fatal signal. When ctx ends,
+// so does the sandbox.
+func (s *Sandbox) Exec(ctx context.Context, c Command) (int, error) {
+	req := &execRequest{Args: c.Args, Dir: c.Dir, Env: c.Env, HasInput: c.Input != nil}
+	if c.Terminal != nil {
+		size := <-c.Terminal
+		req.Terminal = &size
+	}
+	r, err := s.call(ctx, request{Exec: req}, c.Output, func() {
+		if c.Input != nil {
+			go s.forwardInput(c.Input)
+		}
+		if c.Terminal != nil {
+			go s.forwardSizes(c.Terminal)
+		}
+	})
+	if err == nil && r.Error != "" {
+		err = fmt.Errorf("run %s: %s", c.Args[0], r.Error)
+	}
+	return r.ExitCode, err
+}
+
+func (s *Sandbox) forwardInput(r io.Reader) {
+	buf := make([]byte, chunkSize)
+	for {
+		n, err := r.Read(buf)
+		if s.send(request{Input: &input{Data: buf[:n], End: err != nil}}) != nil || err != nil {
+			return
+		}
+	}
+}
+
+func (s *Sandbox) forwardSizes(sizes <-chan Size) {
+	for size := range sizes {
+		if s.send(request{Input: &input{Size: &size}}) != nil {
+			return
+		}
+	}
+}
+
+// File is a regular file, or a symbolic link whose Data is its target.
+type File struct {
+	Data []byte
+	Mode fs.FileMode
+}
+
+// ReadFile reads a file of at most limit bytes. Like the other file methods, it
+// takes an absolute path on the sandbox's root file system, does not follow a
+// link in the last place, and reports what the kernel refused as an *fs.PathError.
+func (s *Sandbox) ReadFile(ctx context.Context, path string, limit int64) (File, error) {
+	r, err := s.fileCall(ctx, fileRequest{Op: opRead, Path: path, Limit: limit})
+	return File{Data: r.Data, Mode: r.Mode}, err
+}
+
+// WriteFile replaces whatever is at path, and makes the folders that lead there.
+func (s *Sandbox) WriteFile(ctx context.Context, path string, f File) error {
+	_, err := s.fileCall(ctx, fileRequest{Op: opWrite, Path: path, File: f})
+	return err
+}
+
+// RemoveAll removes whatever is at path.
+func (s *Sandbox) RemoveAll(ctx context.Context, path string) error {
+	_, err := s.fileCall(ctx, fileRequest{Op: opRemove, Path: path})
+	return err
+}
+
+// Glob returns the paths that match a pattern of filepath.Match, sorted.
+func (s *Sandbox) Glob(ctx context.Context, pattern string) ([]string, error) {
+	r, err := s.fileCall(ctx, fileRequest{Op: opGlob, Path: pattern})
+	return r.Paths, err
+}
+
+func (s *Sandbox) fileCall(ctx context.Context, req fileRequest) (reply, error) {
+	r, err := s.call(ctx, request{File: &req}, io.Discard, nil)
+	if err == nil && r.Errno != 0 {
+		err = &fs.PathError{Op: req.Op, Path: req.Path, Err: syscall.Errno(r.Errno)}
+	}
+	return r, err
+}

@@ -1,0 +1,141 @@
+package sandbox
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+)
+
+// Taking over here makes any program that imports this package, a test or a
+// caller of the library included, able to be its own supervisor.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == supervisorName {
+		supervise()
+	}
+}
+
+// supervisor is the process between reprise and the sandbox's programs.
+type supervisor struct {
+	control *os.File
+
+	replying sync.Mutex
+	enc      *gob.Encoder
+
+	// process1 is the host's id for the sandbox's first process.
+	process1 atomic.Int64
+	// inputs carries input to the running command.
+	inputs chan *input
+}
+
+// supervise never returns.
+func supervise() {
+	// The PID namespace, filter, capabilities and pins belong to one thread, and
+	// every program is started from it.
+	runtime.LockOSThread()
+	s := &supervisor{control: os.NewFile(controlFD, "control"), inputs: make(chan *input, inputBacklog)}
+	s.enc = gob.NewEncoder(s.control)
+	requests := make(chan request, 1)
+	go s.receive(requests)
+	for req := range requests {
+		var r reply
+		switch {
+		case req.Start != nil:
+			if err := s.setUp(req.Start); err != nil {
+				r.Step, r.Error = StepSetUp, err.Error()
+				if failed := new(StartError); errors.As(err, &failed) {
+					r.Step, r.Error = failed.Step, failed.Reason
+				}
+			}
+		case req.Exec != nil:
+			var err error
+			if r.ExitCode, err = s.exec(req.Exec); err != nil {
+				r.Error = err.Error()
+			}
+		case req.File != nil:
+			r = serveFile(req.File)
+		}
+		r.Last = true
+		s.reply(r)
+	}
+}
+
+// inputBacklog is how many chunks of input may wait for a command to read them.
+const inputBacklog = 16
+
+// receive reads requests until reprise hangs up or dies, and then ends the sandbox.
+func (s *supervisor) receive(requests chan<- request) {
+	go func() { // sees the hang-up even while input is backed up
+		for {
+			if n, _ := unix.Poll([]unix.PollFd{{Fd: controlFD, Events: unix.POLLRDHUP}}, -1); n > 0 {
+				s.end()
+			}
+		}
+	}()
+	for dec := gob.NewDecoder(s.control); ; {
+		var req request
+		switch err := dec.Decode(&req); {
+		case err != nil:
+			s.end()
+		case req.Input != nil:
+			s.inputs <- req.Input
+		default:
+			requests <- req
+		}
+	}
+}
+
+func (s *supervisor) reply(r reply) {
+	s.replying.Lock()
+	defer s.replying.Unlock()
+	if s.enc.Encode(r) != nil {
+		s.end()
+	}
+}
+
+// end kills process 1, upon which the kernel kills the rest. Process 1 can be
+// reaped only once they are all gone, so the supervisor's exit proves that they are.
+func (s *supervisor) end() {
+	if pid := int(s.process1.Load()); pid != 0 {
+		_ = unix.Kill(pid, unix.SIGKILL)
+		for {
+			if _, err := unix.Wait4(pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+				break
+			}
+		}
+	}
+	unix.Exit(0) // os.Exit would pause for the race detector, in a test
+}
+
+// setUp turns this process's namespaces into a sandbox.
+func (s *supervisor) setUp(spec *Spec) error {
+	// What the user's shell left open would otherwise reach the programs.
+	if err := unix.CloseRange(controlFD, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close spare descriptors, which needs Linux 5.11: %w", err)
+	}
+	_ = unix.Close(binaryFD)
+	unix.Umask(0o022)
+	if err := mountRoot(spec); err != nil {
+		return err
+	}
+	// Process 1 is a copy of this one. This keeps its memory and descriptors closed to the programs.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return err
+	}
+	pid, err := startProcess1()
+	s.process1.Store(int64(pid))
+	if err != nil {
+		return err
+	}
+	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, confine} {
+		if err := step(spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
