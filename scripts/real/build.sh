@@ -19,6 +19,7 @@ path=$conda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 date=2024-01-01T00:00:00Z
 pyarrow=pyarrow==21.0.0
 
+key=      # a hash of the inputs of the stack so far
 top=      # the tag of the stage that the next one builds on
 unpacked= # the tag of the stage that $root holds
 
@@ -32,7 +33,7 @@ names() { awk '/^[^#]/ { print $1 }' "$here/instances.txt"; }
 
 # lookup FILE KEY prints the line of FILE whose first word is KEY.
 lookup() {
-	awk -v key="$2" '$1 == key { print; found = 1 } END { exit !found }' "$here/$1" ||
+	awk -v key="$2" '/^[^#]/ && $1 == key { print; found = 1 } END { exit !found }' "$here/$1" ||
 		die "$2 is not in $here/$1"
 }
 
@@ -40,7 +41,8 @@ lookup() {
 # environment. Downloads run on the host, so its configuration stays out.
 inside() {
 	bwrap --bind "$root" / --dev /dev --proc /proc --tmpfs /tmp --bind "$work/files" /mnt \
-		--unshare-net --unshare-pid --die-with-parent --chdir / --clearenv \
+		--unshare-net --unshare-pid --unshare-uts --hostname testbed \
+		--die-with-parent --chdir / --clearenv \
 		--setenv PATH "$testbed/bin:$path" --setenv HOME /tmp --setenv LANG C.UTF-8 \
 		--setenv PIP_NO_INDEX 1 --setenv PIP_ROOT_USER_ACTION ignore \
 		--setenv GIT_AUTHOR_DATE "$date" --setenv GIT_COMMITTER_DATE "$date" "$@"
@@ -53,50 +55,65 @@ outside() { PYTHONDONTWRITEBYTECODE=1 PYTHONNOUSERSITE=1 "$root$1/bin/python" "$
 # Debian is pinned by release only: its mirrors drop superseded versions.
 add_debian() {
 	mmdebstrap --mode=root --variant=minbase --include=git,patch,locales bookworm "$root"
-	rm -rf "${root:?}"/dev/* "$root"/etc/{hostname,resolv.conf} "$root"/etc/apt/sources.list
+	rm -rf "${root:?}"/dev/* "$root"/etc/{hostname,resolv.conf,apt/sources.list}
 }
 
 # add_conda PREFIX PINS
 add_conda() {
-	micromamba create --yes --root-prefix "$cache/mamba" --prefix "$root$1" --relocate-prefix "$1" \
-		--override-channels --channel conda-forge --no-deps --always-copy --file "$here/$2"
-	: >"$root$1/conda-meta/history" # holds the host's command line
+	local record
+	MAMBA_REGISTER_ENVS=false micromamba create --yes --quiet --root-prefix "$cache/mamba" \
+		--prefix "$root$1" --relocate-prefix "$1" --override-channels --channel conda-forge \
+		--no-deps --no-pyc --always-copy --file "$here/$2"
+	# Conda's records name the host's folders and mirror.
+	: >"$root$1/conda-meta/history"
+	for record in "$root$1"/conda-meta/*.json; do
+		jq 'del(.extracted_package_dir, .package_tarball_full_path, .link, .url) | .channel = "conda-forge"' \
+			"$record" >"$work/record"
+		mv "$work/record" "$record"
+	done
 	echo "source $conda/etc/profile.d/conda.sh && conda activate $1" >"$root/root/.bashrc"
+	compile "$1"
 }
 
 # add_pip PINS
 add_pip() {
-	outside "$testbed" -m pip download --no-deps --only-binary :all: --dest "$work/files" -r "$here/$1"
-	inside python -m pip install --no-deps --find-links /mnt -r /dev/stdin <"$here/$1"
+	outside "$testbed" -m pip download --quiet --no-deps --no-build-isolation --dest "$work/files" -r "$here/$1"
+	inside pip install --no-deps --no-build-isolation --no-compile --find-links /mnt -r /dev/stdin <"$here/$1"
+	compile "$testbed"
 }
 
-# add_project INSTANCE_ID SOURCE INSTALL FIX
+# compile PREFIX writes bytecode for newly installed modules. Bytecode holds
+# its source's time, so that is first set to one that a layer keeps exactly.
+# Some packages ship files that do not compile, and pip lets those pass too.
+compile() {
+	inside find "$1/lib" -name '*.py' -newermt "$date" -fprint0 /mnt/new -exec touch --date "$date" {} +
+	inside xargs -0 -r -a /mnt/new -n 500 -P "$(nproc)" "$1/bin/python" -B -W ignore -m compileall -qq -f ||
+		(($? == 123))
+}
+
+# add_project SOURCE INSTALL [INSTANCE_ID] makes /testbed, with the instance's
+# patches reversed if one is named.
 add_project() {
-	local id=$1 source=$2 install=$3 fix=$4
-	outside "$testbed" -m pip download --no-deps --no-binary :all: --no-build-isolation \
+	local source=$1 install=$2 id=${3-}
+	outside "$testbed" -m pip download --quiet --no-deps --no-binary :all: --no-build-isolation \
 		--dest "$work/files" -r <(echo "$source")
 	mkdir "$root/testbed"
 	tar -xf "$work"/files/*.tar.gz -C "$root/testbed" --strip-components=1 --no-same-owner --no-same-permissions
-	case $fix in
-	absent) ;;
-	revert) patches "$id" | inside git -C /testbed apply --reverse ;;
-	*) die "$id: fix is '$fix', not absent or revert" ;;
-	esac
+	if [[ -n $id ]]; then
+		patches "$id" | inside git -C /testbed apply --reverse
+	fi
 	# Installing comes first: given a repository with no tags, setuptools-scm
 	# would ignore the version that the source distribution records.
-	case $install in
-	editable) inside python -m pip install --no-build-isolation --editable /testbed ;;
-	copy) inside python -m pip install --no-build-isolation /testbed ;;
-	*) die "$id: install is '$install', not editable or copy" ;;
-	esac
-	inside bash -ec '
-		cd /testbed
+	inside env -C /testbed bash -ec "$(<"$here/$install")"
+	# The rows run `git show`, which would print every file of a first commit.
+	inside env -C /testbed bash -ec '
 		git init --quiet --initial-branch=main
 		git config user.name reprise
 		git config user.email reprise@example.invalid
 		printf "%s\n" __pycache__/ "*.egg-info/" /build/ >.git/info/exclude
 		git add --all
-		git commit --quiet --message="Set up the testbed"
+		git -c gc.auto=0 commit --quiet --message="Import the release"
+		git -c gc.auto=0 commit --quiet --message="Set up the testbed" --allow-empty
 		git gc --quiet'
 }
 
@@ -113,18 +130,23 @@ digest() {
 		'.manifests[]? | select(.annotations["org.opencontainers.image.ref.name"] == $tag).digest' "$1/index.json"
 }
 
-# stage INPUT COMMAND... stacks on $top a layer with the changes that COMMAND
-# makes to $root. INPUT is the file that COMMAND reads. The stage's tag, a hash
-# of all that it depends on, is written last, so a tagged stage is a whole one.
+# finished tells whether the stage $top is in the cache.
+finished() { grep -qF "\"$top\"" "$stages/index.json"; }
+
+# mix FILE... makes the next stage, and all above it, depend on the files.
+mix() { key=$({ echo "$key" && cat "$@"; } | sha256sum | cut -c-32); }
+
+# stage COMMAND... stacks on $top a layer with the changes that COMMAND makes
+# to $root. The stage's tag is written last, so a tagged stage is a whole one.
 stage() {
-	local input=$1 parent=$top start=$SECONDS
-	shift
-	top=$({ echo "$parent $*" && cat "$input"; } | sha256sum | cut -c-32)
-	[[ -z $(digest "$stages" "$top") ]] || return 0
+	local parent=$top start=$SECONDS
+	mix - <<<"$*"
+	top=$key
+	if finished; then return; fi
 
 	echo "==> $*"
 	if [[ $unpacked != "$parent" ]]; then
-		rm -rf "$work"
+		rm -rf --one-file-system "$work"
 		mkdir -m 700 "$work"
 		umoci unpack --image "$stages:$parent" "$work/bundle"
 	fi
@@ -139,8 +161,10 @@ stage() {
 
 # scratch starts a stack with an image that has a configuration and no layers.
 scratch() {
-	top=$(cat "$here/build.sh" "$here/row.py" | sha256sum | cut -c-32)
-	[[ -z $(digest "$stages" "$top") ]] || return 0
+	key=
+	mix "$here/build.sh"
+	top=$key
+	if finished; then return; fi
 	umoci new --image "$stages:new"
 	umoci config --image "$stages:new" --tag "$top" --no-history --created "$date" \
 		--config.workingdir /testbed --config.env "PATH=$path" --config.env TZ=Etc/UTC --config.cmd /bin/bash
@@ -166,35 +190,42 @@ publish() {
 
 # build NAME makes the image for one line of the table.
 build() {
-	local name=$1 python pips source install fix pip input=/dev/null
-	read -r _ python pips source install fix <<<"$(lookup instances.txt "$name")"
+	local name=$1 python pips source install fix pip
+	read -r _ python pips source install fix < <(lookup instances.txt "$name")
 	source=$(lookup sources.txt "$source")
-	if [[ $fix == revert ]]; then
-		input=$dataset
-		[[ -r $input ]] || die "$name needs $input; set REPRISE_DATA to the folder that holds datasets/"
-	fi
+	[[ $fix == absent || $fix == revert ]] || die "$name: fix is '$fix', not absent or revert"
+	[[ $fix == absent || -r $dataset ]] || die "$name needs $dataset; set REPRISE_DATA to the folder that holds datasets/"
 
 	scratch
-	stage /dev/null add_debian
-	stage "$here/conda/base.txt" add_conda "$conda" conda/base.txt
-	stage "$here/conda/$python.txt" add_conda "$testbed" "conda/$python.txt"
+	stage add_debian
+	mix "$here/conda/base.txt"
+	stage add_conda "$conda" conda/base.txt
+	mix "$here/conda/$python.txt"
+	stage add_conda "$testbed" "conda/$python.txt"
 	for pip in ${pips//,/ }; do
-		stage "$here/pip/$pip.txt" add_pip "pip/$pip.txt"
+		mix "$here/pip/$pip.txt"
+		stage add_pip "pip/$pip.txt"
 	done
-	stage "$input" add_project "${name%%.*}" "$source" "$install" "$fix"
+	mix "$here/install/$install.sh"
+	if [[ $fix == revert ]]; then
+		mix "$here/row.py" "$dataset"
+		stage add_project "$source" "install/$install.sh" "${name%%.*}"
+	else
+		stage add_project "$source" "install/$install.sh"
+	fi
 	publish "${name//__/_1776_}"
-	echo "built $images:${name//__/_1776_}"
+	echo "ready: $images:${name//__/_1776_}"
 }
 
 main() {
-	local name program layout missing=()
+	local name program layout all missing=()
 	case ${1-} in
-	--list) names && return ;;
-	-h | --help) echo "usage: build.sh [--list | INSTANCE_ID...]" && return ;;
-	'') mapfile -t all < <(names) && set -- "${all[@]}" ;;
+	--list) names; return ;;
+	-h | --help) echo "usage: build.sh [--list | INSTANCE_ID...]"; return ;;
 	esac
+	(($# > 0)) || { mapfile -t all < <(names); set -- "${all[@]}"; }
 	for name; do lookup instances.txt "$name" >/dev/null; done
-	for program in bwrap flock gzip jq micromamba mmdebstrap tar umoci; do
+	for program in apt-get bwrap flock gzip jq micromamba mmdebstrap tar umoci; do
 		command -v "$program" >/dev/null || missing+=("$program")
 	done
 	((${#missing[@]} == 0)) || die "missing programs: ${missing[*]}"

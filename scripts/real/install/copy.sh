@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+pip install --no-build-isolation .
