@@ -1,14 +1,12 @@
 package manifests
 
-import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-
-	"github.com/gowebpki/jcs"
-)
+import "fmt"
 
 // Version is the format version that this build writes, and the newest it reads.
+//
+// The digests of Tests, Grader, Settings and Statuses documents enter results,
+// and cover the version. Those four must go on being written as version 1 for
+// as long as they use nothing newer.
 const Version = 1
 
 // Limits on untrusted input, far above what real benchmarks need.
@@ -35,8 +33,8 @@ const (
 	FormatGrader      Format = "reprise.grader"
 )
 
-// Header starts every document. Encode fills it in; it stays empty in a
-// document that is nested in another.
+// Header starts every document. Encode writes it and Decode checks it; it is
+// empty in memory, and absent from a document that is nested in another.
 type Header struct {
 	Format  Format `json:"format,omitempty"`
 	Version int    `json:"version,omitempty"`
@@ -96,68 +94,6 @@ func New(f Format) (Document, error) {
 		}
 	}
 	return nil, fmt.Errorf("unknown document format %.40q", f)
-}
-
-// Encode returns the canonical JSON (RFC 8785) of doc. It sets doc's header
-// while it works, so it must not run beside another use of doc.
-func Encode(doc Document) ([]byte, error) {
-	h := doc.header()
-	*h = Header{doc.format(), Version}
-	defer func() { *h = Header{} }()
-	data, err := canonical(doc)
-	if err == nil && len(data) > MaxDocumentSize {
-		return nil, tooLarge(doc, len(data))
-	}
-	return data, err
-}
-
-// Decode fills doc from data. It refuses another format, a newer version, and
-// fields that it does not know, since a digest might have covered them.
-func Decode(data []byte, doc Document) error {
-	if len(data) > MaxDocumentSize {
-		return tooLarge(doc, len(data))
-	}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	err := dec.Decode(doc)
-	if err == nil && len(bytes.TrimSpace(data[dec.InputOffset():])) > 0 {
-		err = fmt.Errorf("data after byte %d", dec.InputOffset())
-	}
-	h := doc.header()
-	// A newer document may not fit at all, and its version is the better message.
-	if err == nil || json.Unmarshal(data, h) == nil {
-		if err := h.Check(doc.format()); err != nil {
-			return err
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("read %s document: %w", doc.format(), err)
-	}
-	*h = Header{}
-	return nil
-}
-
-func tooLarge(doc Document, size int) error {
-	return fmt.Errorf("%s document has %d bytes, over the limit of %d", doc.format(), size, MaxDocumentSize)
-}
-
-func canonical(v any) ([]byte, error) {
-	data, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	return jcs.Transform(data)
-}
-
-// identify returns the digest of a value under a label that keeps one kind of
-// digest from ever equalling another. The label has a revision of its own: a new
-// document version must not change a digest that a paper has printed.
-func identify(label string, value any) Digest {
-	data, err := canonical(map[string]any{label: value})
-	if err != nil {
-		panic(err) // callers pass plain structs of strings, integers and digests
-	}
-	return Sum(data)
 }
 
 func blobs(digests ...Digest) []Ref { return refs("", digests...) }

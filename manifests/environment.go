@@ -24,7 +24,7 @@ type Config struct {
 
 // Part is the share of an environment's tree that one store path holds.
 type Part struct {
-	Owner Owner `json:"owner"`
+	Owner Owner `json:"owner" utf8:"replace"`
 	// Bytecode marks the owner's .pyc files. They differ between installations
 	// of one version, so they are kept apart from it.
 	Bytecode  bool      `json:"bytecode,omitempty"`
@@ -71,7 +71,10 @@ type StorePath struct {
 // TreeDigest identifies an environment by its config and its flat tree, listed depth
 // first with names in bytewise order. How the tree is split does not enter.
 func TreeDigest(config Config, tree []Entry) Digest {
-	return identify("environment-1", map[string]any{"config": config, "tree": tree})
+	return identify("environment-1", struct {
+		Config Config  `json:"config"`
+		Tree   []Entry `json:"tree"`
+	}{config, tree})
 }
 
 func (*Environment) format() Format { return FormatEnvironment }

@@ -31,9 +31,11 @@ func NoPatch() Digest {
 // Inputs maps each kind of input to its digest. A kind that was not recorded is absent.
 type Inputs map[InputKind]Digest
 
-// Unknown lists the inputs that a result must have and in lacks.
+// Unknown lists the inputs that a result must have and in lacks, and then any
+// other kind that in names without a digest.
 func (in Inputs) Unknown() []InputKind {
-	return slices.DeleteFunc(slices.Clone(requiredInputs), func(k InputKind) bool { return !in[k].IsZero() })
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(in)), func(k InputKind) bool { return slices.Contains(requiredInputs, k) })
+	return slices.DeleteFunc(slices.Concat(requiredInputs, others), func(k InputKind) bool { return !in[k].IsZero() })
 }
 
 // Differences lists, in order of name, the kinds that differ or are unknown on either side.

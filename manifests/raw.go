@@ -12,10 +12,12 @@ import (
 type Raw string
 
 // MarshalText implements encoding.TextMarshaler.
-func (r Raw) MarshalText() ([]byte, error) {
+func (r Raw) MarshalText() ([]byte, error) { return []byte(r.escaped()), nil }
+
+func (r Raw) escaped() string {
 	s := string(r)
 	if utf8.ValidString(s) && !strings.Contains(s, "%") {
-		return []byte(s), nil
+		return s
 	}
 	var out []byte
 	for len(s) > 0 {
@@ -27,7 +29,7 @@ func (r Raw) MarshalText() ([]byte, error) {
 		}
 		s = s[size:]
 	}
-	return out, nil
+	return string(out)
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.

@@ -38,7 +38,7 @@ type Result struct {
 	Outcome Outcome `json:"outcome"`
 	// Statuses is the Statuses document. It is absent when the tests were not graded.
 	Statuses    Digest      `json:"statuses,omitzero"`
-	Observation Observation `json:"observation"`
+	Observation Observation `json:"observation" utf8:"replace"`
 }
 
 // Observation is the part of a result that its digest does not cover.

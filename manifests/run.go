@@ -19,11 +19,11 @@ type Run struct {
 	// Pending are the trials that have no result yet.
 	Pending []Trial `json:"pending,omitempty"`
 
-	Patches Source `json:"patches"`
+	Patches Source `json:"patches" utf8:"replace"`
 	// Models are the names that the predictions gave.
-	Models []string `json:"models,omitempty"`
+	Models []string `json:"models,omitempty" utf8:"replace"`
 	// Ignored are the ids of predictions for instances that the suite lacks.
-	Ignored []string `json:"ignored,omitempty"`
+	Ignored []string `json:"ignored,omitempty" utf8:"replace"`
 }
 
 // ResultsDigest identifies the run by its results. The error says why a run
@@ -40,6 +40,9 @@ func (r *Run) ResultsDigest() (Digest, error) {
 		res := &r.Results[i]
 		if res.Outcome == InfraError {
 			return Digest{}, fmt.Errorf("%s ended in an infra_error", res.InstanceID)
+		}
+		if !slices.Contains(Outcomes(), res.Outcome) {
+			return Digest{}, fmt.Errorf("the outcome of %s is unknown", res.InstanceID)
 		}
 		if unknown := res.Inputs.Unknown(); len(unknown) > 0 {
 			return Digest{}, fmt.Errorf("the %s of %s is unknown", unknown[0], res.InstanceID)

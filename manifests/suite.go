@@ -10,11 +10,11 @@ import (
 // Suite is a set of captured instances.
 type Suite struct {
 	Header
-	// Instances are sorted by id.
+	// Instances are sorted by id, and no id is repeated.
 	Instances []Instance `json:"instances"`
 	// Failures are the instances that were asked for and could not be captured.
-	Failures []Failure `json:"failures,omitempty"`
-	Source   Source    `json:"source"`
+	Failures []Failure `json:"failures,omitempty" utf8:"replace"`
+	Source   Source    `json:"source" utf8:"replace"`
 }
 
 // Source is the file that a suite or a run's patches came from.
@@ -42,8 +42,8 @@ type Instance struct {
 	Statement  Digest     `json:"statement"`
 	TestsPath  StorePath  `json:"tests_path"`
 	GoldPath   StorePath  `json:"gold_path"`
-	Image      Image      `json:"image"`
-	Validation Validation `json:"validation"`
+	Image      Image      `json:"image" utf8:"replace"`
+	Validation Validation `json:"validation" utf8:"replace"`
 }
 
 // Image is where an environment came from.
@@ -63,9 +63,9 @@ type Image struct {
 // Statement is what a patch's author is told about an instance.
 type Statement struct {
 	Header
-	Text string `json:"text"`
+	Text string `json:"text" utf8:"replace"`
 	// Facts are the row's other fields, such as repo, base_commit and created_at.
-	Facts map[string]string `json:"facts,omitempty"`
+	Facts map[string]string `json:"facts,omitempty" utf8:"replace"`
 }
 
 func (*Statement) format() Format { return FormatStatement }
@@ -85,7 +85,7 @@ const (
 	Unvalidated     Status = "unvalidated"
 )
 
-// Validation is what running gold, no patch and gold again showed.
+// Validation is what running gold and no patch, then each again, showed.
 type Validation struct {
 	Status Status `json:"status"`
 	// Reason explains a status other than Valid.
@@ -113,6 +113,17 @@ func (s *Suite) Digest() Digest {
 		inputs[s.Instances[i].ID] = s.Instances[i].Inputs
 	}
 	return identify("suite-1", inputs)
+}
+
+// checkOrder refuses a suite in which Find could give an instance that Digest
+// does not cover.
+func (s *Suite) checkOrder() error {
+	for i := 1; i < len(s.Instances); i++ {
+		if a, b := s.Instances[i-1].ID, s.Instances[i].ID; a >= b {
+			return fmt.Errorf("instance %.200q follows %.200q: ids must be sorted, and differ", b, a)
+		}
+	}
+	return nil
 }
 
 // Find returns the instance with the given id, or nil.
