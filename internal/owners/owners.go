@@ -10,14 +10,20 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"reprise/internal/filetree"
 	"reprise/manifests"
 	"reprise/nix"
 )
 
-// maxRecord is far above the largest real record, a conda package's file list.
-const maxRecord = 128 << 20
+const (
+	// maxRecord is far above the largest real record, a conda package's file list.
+	maxRecord = 128 << 20
+	// maxLabel is the length of the longest file name, which a package's name is part of.
+	maxLabel = 255
+)
 
 // ReadFunc returns the content of an object.
 type ReadFunc func(manifests.Digest) ([]byte, error)
@@ -73,9 +79,19 @@ func (s *splitter) read(n *filetree.Node) []byte {
 
 func (s *splitter) claim(n *filetree.Node, o manifests.Owner) {
 	if n != nil && o.Name != "" {
-		o.Name, o.Version = strings.ToValidUTF8(o.Name, "?"), strings.ToValidUTF8(o.Version, "?")
+		o.Name, o.Version = label(o.Name), label(o.Version)
 		s.claims[n] = holder{Owner: o}
 	}
+}
+
+// label makes text from an image fit to be stored in JSON and printed.
+func label(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || unicode.IsControl(r) {
+			return '?'
+		}
+		return r
+	}, text[:min(len(text), maxLabel)])
 }
 
 func (s *splitter) claimTree(n *filetree.Node, o manifests.Owner) {
@@ -85,16 +101,18 @@ func (s *splitter) claimTree(n *filetree.Node, o manifests.Owner) {
 // fallback is the holder of a node that no package claims.
 func (s *splitter) fallback(n *filetree.Node) holder {
 	top := n
-	for ; n.Parent != nil; n = n.Parent {
+	for ; n != nil; n = n.Parent {
 		if n == s.checkout {
-			return holder{Owner: manifests.Owner{Kind: manifests.Checkout, Name: strings.ToValidUTF8(n.Name, "?")}}
+			return holder{Owner: manifests.Owner{Kind: manifests.Checkout, Name: cmp.Or(label(n.Name), "/")}}
 		}
-		top = n
+		if n.Parent != nil {
+			top = n
+		}
 	}
 	// By top folder, so that a changed /root does not make a new copy of /var.
 	name := "/"
 	if top.IsDir() {
-		name += strings.ToValidUTF8(top.Name, "?")
+		name += label(top.Name)
 	}
 	return holder{Owner: manifests.Owner{Kind: manifests.Rest, Name: name}}
 }

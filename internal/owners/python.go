@@ -13,7 +13,8 @@ import (
 var nameSeparators = regexp.MustCompile(`[-_.]+`)
 
 // pip reads a .dist-info folder, whose RECORD is relative to its parent, or an
-// .egg-info folder, whose installed-files.txt is relative to itself.
+// .egg-info folder, whose installed-files.txt is relative to itself, or an
+// .egg folder, which is the package itself.
 func (s *splitter) pip(dir *filetree.Node) {
 	var metadata, list, base *filetree.Node
 	switch {
@@ -21,6 +22,9 @@ func (s *splitter) pip(dir *filetree.Node) {
 		metadata, list, base = dir.Children["METADATA"], dir.Children["RECORD"], dir.Parent
 	case strings.HasSuffix(dir.Name, ".egg-info"):
 		metadata, list, base = dir.Children["PKG-INFO"], dir.Children["installed-files.txt"], dir
+	case strings.HasSuffix(dir.Name, ".egg"):
+		metadata = dir.Stat("EGG-INFO/PKG-INFO")
+		list = metadata
 	default:
 		return
 	}
@@ -37,11 +41,24 @@ func (s *splitter) pip(dir *filetree.Node) {
 		Location: manifests.Raw(dir.Parent.Path()),
 	}
 	s.claimTree(dir, o)
-	r := csv.NewReader(bytes.NewReader(s.read(list)))
-	r.FieldsPerRecord, r.LazyQuotes = -1, true
-	for row, err := r.Read(); err == nil; row, err = r.Read() {
-		s.claim(base.Lstat(row[0]), o)
+	for _, path := range listed(list.Name, s.read(list)) {
+		s.claim(base.Lstat(path), o)
 	}
+}
+
+// listed returns the paths in one of pip's lists of files.
+func listed(name string, data []byte) (paths []string) {
+	switch name {
+	case "installed-files.txt":
+		return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+	case "RECORD":
+		r := csv.NewReader(bytes.NewReader(data))
+		r.FieldsPerRecord, r.LazyQuotes = -1, true
+		for row, err := r.Read(); err == nil; row, err = r.Read() {
+			paths = append(paths, row[0])
+		}
+	}
+	return paths
 }
 
 // bytecode gives each .pyc file in dir to the package of its source.

@@ -24,9 +24,22 @@ func (s *splitter) dpkg() {
 		o := packages[record.Name[:max(dot, 0)]]
 		s.claim(record, o)
 		if strings.HasSuffix(record.Name, ".list") {
-			for path := range strings.SplitSeq(string(s.read(record)), "\n") {
-				s.claim(s.root.Lstat(path), o)
-			}
+			s.dpkgList(strings.Split(string(s.read(record)), "\n"), o)
+		}
+	}
+}
+
+// dpkgList claims a package's paths, less the folders that only lead to others.
+// With a merged /usr, /bin and /lib are links, and they must not come and go
+// with whichever package happened to list them last.
+func (s *splitter) dpkgList(paths []string, o manifests.Owner) {
+	parents := map[string]bool{}
+	for _, p := range paths {
+		parents[p[:max(strings.LastIndexByte(p, '/'), 0)]] = true
+	}
+	for _, p := range paths {
+		if !parents[p] {
+			s.claim(s.root.Lstat(p), o)
 		}
 	}
 }
