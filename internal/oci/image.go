@@ -1,24 +1,15 @@
 package oci
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"runtime"
-	"strings"
 
 	v1 "github.com/opencontainers/image-spec/specs-go/v1"
 
 	"reprise/manifests"
-)
-
-const (
-	// maxJSON bounds an image's index, manifest and config. Registries take 4 MiB.
-	maxJSON = 32 << 20
-	// maxNesting bounds indexes that point to indexes.
-	maxNesting = 4
 )
 
 // Image is a resolved image whose layers have not been read.
@@ -120,25 +111,6 @@ func (img *Image) resolve(ctx context.Context, fetch fetcher, data []byte, remot
 	return fmt.Errorf("indexes are nested more than %d deep", maxNesting)
 }
 
-func choosePlatform(list []v1.Descriptor) (v1.Descriptor, error) {
-	var found []string
-	for _, desc := range list {
-		if desc.Platform == nil || isOurs(*desc.Platform) {
-			return desc, nil
-		}
-		if desc.Platform.OS != "unknown" { // an attestation
-			found = append(found, desc.Platform.OS+"/"+desc.Platform.Architecture)
-		}
-	}
-	return v1.Descriptor{}, foreign(cmp.Or(strings.Join(found, ", "), "no platform"))
-}
-
-func isOurs(p v1.Platform) bool { return p.OS == "linux" && p.Architecture == runtime.GOARCH }
-
-func foreign(platform string) error {
-	return fmt.Errorf("it is built for %s, and this machine runs linux/%s", platform, runtime.GOARCH)
-}
-
 func (img *Image) readManifest(ctx context.Context, fetch fetcher, m v1.Manifest, remote bool) error {
 	config, err := fetch.json(ctx, m.Config, false)
 	if err != nil {
@@ -148,6 +120,9 @@ func (img *Image) readManifest(ctx context.Context, fetch fetcher, m v1.Manifest
 		d, err := parseDigest(desc.Digest.String())
 		if err != nil {
 			return err
+		}
+		if desc.Size < 0 || desc.Size > maxLayerSize {
+			return fmt.Errorf("layer %s states a size of %d bytes, and the limit is %d GiB", d, desc.Size, maxLayerSize>>30)
 		}
 		open := func(ctx context.Context) (io.ReadCloser, error) { return fetch(ctx, d, false) }
 		img.layers = append(img.layers, layer{blob: d, size: desc.Size, open: open, remote: remote})
@@ -161,12 +136,17 @@ func (img *Image) setConfig(data []byte) (err error) {
 	if err := json.Unmarshal(data, &img.Config); err != nil {
 		return fmt.Errorf("read the config: %w", err)
 	}
-	if p := img.Config.Platform; !isOurs(p) {
+	if p := img.Config.Platform; p.OS == "" || p.Architecture == "" {
+		return errors.New("its config names no platform, so it is not a container image")
+	} else if !isOurs(p) {
 		return foreign(p.OS + "/" + p.Architecture)
 	}
 	ids := img.Config.RootFS.DiffIDs
 	if len(ids) != len(img.layers) {
 		return fmt.Errorf("the manifest lists %d layers, and the config %d", len(img.layers), len(ids))
+	}
+	if len(ids) > maxImageLayers {
+		return fmt.Errorf("it has %d layers, over the limit of %d", len(ids), maxImageLayers)
 	}
 	for i, id := range ids {
 		if img.layers[i].diffID, err = parseDigest(id.String()); err != nil {

@@ -21,26 +21,31 @@ type Importer struct {
 }
 
 // Unpack returns an image's tree and the digests of its layers' listings. It
-// calls progress with the bytes of the image that are done, and their total.
+// calls progress with the bytes of the image that are done, and their total,
+// unless it is nil.
 func (im *Importer) Unpack(ctx context.Context, img *Image, progress func(done, total int64)) (*filetree.Node, []manifests.Digest, error) {
 	var done, total int64
 	for _, l := range img.layers {
 		total += l.size
 	}
-	root := filetree.New()
+	if progress == nil {
+		progress = func(_, _ int64) {}
+	}
+	tree := &applier{root: filetree.New()}
 	var listings []manifests.Digest
 	for i, l := range img.layers {
 		d, listing, err := im.layer(ctx, l, img.waiting, func(read int64) { progress(done+read, total) })
 		if err == nil {
-			err = apply(root, listing.Entries)
+			err = tree.apply(listing.Entries)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("image %s, layer %d of %d: %w", img.Reference, i+1, len(img.layers), err)
 		}
 		listings = append(listings, d)
 		done += l.size
+		progress(done, total)
 	}
-	return root, listings, nil
+	return tree.root, listings, nil
 }
 
 func (im *Importer) layer(ctx context.Context, l layer, waiting func(string), progress func(int64)) (manifests.Digest, *manifests.Listing, error) {
@@ -48,6 +53,9 @@ func (im *Importer) layer(ctx context.Context, l layer, waiting func(string), pr
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
 
+	if err := ctx.Err(); err != nil {
+		return manifests.Digest{}, nil, err
+	}
 	key := "layer " + l.diffID.String()
 	var d manifests.Digest
 	if im.Store.Recall(key, &d) {
@@ -89,6 +97,7 @@ func (im *Importer) whole(d manifests.Digest) *manifests.Listing {
 type cutError struct{ error }
 
 func (e *cutError) Error() string { return "the layer was cut short: " + e.error.Error() }
+func (e *cutError) Unwrap() error { return e.error }
 
 // fetch stores a layer's files, but only once both of its digests have held.
 func (im *Importer) fetch(ctx context.Context, l layer, progress func(int64)) (d manifests.Digest, listing *manifests.Listing, err error) {
@@ -101,13 +110,17 @@ func (im *Importer) fetch(ctx context.Context, l layer, progress func(int64)) (d
 	defer batch.Discard()
 
 	var read int64
+	var src io.Reader = body
+	if !l.blob.IsZero() {
+		src = io.LimitReader(body, l.size+1) // enough to tell that there is too much
+	}
 	blobHash := sha256.New()
-	blob := &guardedReader{ctx: ctx, r: io.TeeReader(body, blobHash), left: maxLayerSize, progress: func(n int64) {
+	blob := &guardedReader{ctx: ctx, r: io.TeeReader(src, blobHash), left: maxLayerSize, progress: func(n int64) {
 		read += n
 		progress(read)
 	}}
 	listing, diffID, err := readLayer(ctx, blob, batch)
-	if errors.Is(err, errTooLarge) || errors.Is(err, errTooManyEntries) {
+	if errors.As(err, new(limitError)) {
 		return d, nil, err
 	}
 	// A changed byte usually breaks the decompressor first. The digest says more.
@@ -117,6 +130,10 @@ func (im *Importer) fetch(ctx context.Context, l layer, progress func(int64)) (d
 		return d, nil, &cutError{blob.failure}
 	case drainErr != nil:
 		return d, nil, drainErr
+	case !l.blob.IsZero() && read > l.size:
+		return d, nil, fmt.Errorf("blob %s is longer than the %d bytes that the manifest states", l.blob, l.size)
+	case !l.blob.IsZero() && got != l.blob && read < l.size:
+		return d, nil, &cutError{fmt.Errorf("blob %s ends after %d of %d bytes", l.blob, read, l.size)}
 	case !l.blob.IsZero() && got != l.blob:
 		return d, nil, fmt.Errorf("wrong digest: want %s, got %s", l.blob, got)
 	case err != nil:

@@ -10,23 +10,25 @@ import (
 	"reprise/manifests"
 )
 
-// apply lays one layer over the tree. A path that leads through a symbolic link
-// is resolved within the tree, as umoci does.
-func apply(root *filetree.Node, entries []manifests.Entry) error {
-	a := &applier{root: root, fresh: map[*filetree.Node]bool{}}
+// applier lays layers over a tree. A path that leads through a symbolic link is
+// resolved within the tree, as umoci does.
+type applier struct {
+	root *filetree.Node
+	// fresh holds what this layer has written, and the folders that lead there.
+	// A whiteout hides only what lower layers wrote, wherever it stands in its own.
+	fresh map[*filetree.Node]bool
+	// metadata is counted here too, since one entry can imply thousands of folders.
+	metadata int
+}
+
+func (a *applier) apply(entries []manifests.Entry) error {
+	a.fresh = make(map[*filetree.Node]bool, len(entries))
 	for i := range entries {
 		if err := a.add(&entries[i]); err != nil {
 			return fmt.Errorf("entry %.200q: %w", entries[i].Path, err)
 		}
 	}
 	return nil
-}
-
-type applier struct {
-	root *filetree.Node
-	// fresh holds what this layer has written, and the folders that lead there.
-	// A whiteout hides only what lower layers wrote, wherever it stands in its own.
-	fresh map[*filetree.Node]bool
 }
 
 func (a *applier) add(e *manifests.Entry) error {
@@ -44,7 +46,10 @@ func (a *applier) add(e *manifests.Entry) error {
 	}
 	dir := a.root.MkdirAll(dirPath)
 	if dir == nil {
-		return errors.New("its parent is not a folder")
+		return errors.New("its parent is not a folder, and cannot be made one")
+	}
+	if !dir.Fits(name) {
+		return errors.New("with its links resolved, the path is longer than Linux allows")
 	}
 	if e.Type == manifests.HardLink {
 		target := a.root.Lstat(string(e.Target))
@@ -57,6 +62,9 @@ func (a *applier) add(e *manifests.Entry) error {
 		// Such a name could not be written to a layer again.
 		if strings.HasPrefix(n.Name, whiteoutPrefix) {
 			return errors.New("it lies inside a whiteout")
+		}
+		if a.metadata += entryCost + n.PathLen(); a.metadata > maxMetadata {
+			return errTooMuchMetadata
 		}
 		a.fresh[n] = true
 	}

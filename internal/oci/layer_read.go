@@ -24,6 +24,8 @@ const (
 	xattrPrefix    = "SCHILY.xattr."
 	// maxTime keeps a time exact in canonical JSON, and within what Go can set on a file.
 	maxTime = 9_000_000_000
+	// maxDevice is what a PAX header can hold, which is more than Linux can.
+	maxDevice = 1<<21 - 1
 )
 
 var entryTypes = map[byte]manifests.EntryType{
@@ -52,7 +54,7 @@ func readLayer(ctx context.Context, blob io.Reader, batch *store.Batch) (*manife
 func readEntries(r *tar.Reader, batch *store.Batch) ([]manifests.Entry, error) {
 	entries := []manifests.Entry{}
 	// By the stated sizes, so that a sparse file counts in full and a bomb is refused unread.
-	left := int64(maxLayerSize)
+	left, metadata := int64(maxLayerSize), 0
 	for len(entries) <= maxLayerEntries {
 		h, err := r.Next()
 		if err == io.EOF {
@@ -63,8 +65,13 @@ func readEntries(r *tar.Reader, batch *store.Batch) ([]manifests.Entry, error) {
 		if h.Typeflag == tar.TypeXGlobalHeader {
 			continue
 		}
-		if left -= h.Size; left < 0 {
-			return nil, errTooLarge
+		if entryTypes[h.Typeflag] == manifests.File {
+			if left -= h.Size; left < 0 {
+				return nil, errTooLarge
+			}
+		}
+		if metadata += metadataSize(h); metadata > maxMetadata {
+			return nil, errTooMuchMetadata
 		}
 		e, err := entryOf(h)
 		if err == nil && e.Type == manifests.File {
@@ -76,6 +83,16 @@ func readEntries(r *tar.Reader, batch *store.Batch) ([]manifests.Entry, error) {
 		entries = append(entries, e)
 	}
 	return nil, errTooManyEntries
+}
+
+func metadataSize(h *tar.Header) int {
+	size := entryCost + len(h.Name) + len(h.Linkname)
+	for key, value := range h.PAXRecords {
+		if key != "path" && key != "linkpath" {
+			size += len(key) + len(value)
+		}
+	}
+	return size
 }
 
 // cleanName takes an absolute name as starting at the image's root, as Docker does.
@@ -111,6 +128,9 @@ func entryOf(h *tar.Header) (e manifests.Entry, err error) {
 		e.Target = manifests.Raw(h.Linkname)
 		h.Mode = 0o777 // Linux has no other mode for a link
 	case manifests.CharDevice, manifests.BlockDevice:
+		if min(h.Devmajor, h.Devminor) < 0 || max(h.Devmajor, h.Devminor) > maxDevice {
+			return e, fmt.Errorf("the device number %d:%d is out of range", h.Devmajor, h.Devminor)
+		}
 		e.Major, e.Minor = uint32(h.Devmajor), uint32(h.Devminor)
 	}
 	if min(h.Uid, h.Gid) < 0 || int64(max(h.Uid, h.Gid)) > math.MaxUint32 {

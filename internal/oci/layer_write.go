@@ -26,12 +26,9 @@ var tarTypes = map[manifests.EntryType]byte{
 func DiffIDs(ctx context.Context, s *store.Store, shares []nix.Share, subject manifests.Digest) ([]manifests.Digest, error) {
 	var ids []manifests.Digest
 	for _, entries := range plan(shares) {
-		listing, err := json.Marshal(entries)
-		if err != nil {
-			return nil, err
-		}
 		var id manifests.Digest
-		if key := "tar " + manifests.Sum(listing).String(); !s.Recall(key, &id) {
+		if key := layerKey(entries); !s.Recall(key, &id) {
+			var err error
 			if id, err = writeLayer(ctx, io.Discard, s, entries); err != nil {
 				return nil, err
 			}
@@ -40,6 +37,13 @@ func DiffIDs(ctx context.Context, s *store.Store, shares []nix.Share, subject ma
 		ids = append(ids, id)
 	}
 	return ids, nil
+}
+
+// layerKey stands for all that a layer's bytes depend on.
+func layerKey(entries []manifests.Entry) string {
+	h := sha256.New()
+	_ = json.NewEncoder(h).Encode(entries) // neither a hash nor an Entry fails
+	return "tar " + manifests.SumOf(h).String()
 }
 
 // writeLayer streams a layer as a tar file and returns its diff id.

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/opencontainers/go-digest"
@@ -28,21 +27,21 @@ import (
 const annotationImageName = "io.containerd.image.name"
 
 // Layout adds images to an OCI image layout. It also writes the manifest.json
-// that `docker load` needs before version 25.
+// that `docker load` needs before version 25. It is for one goroutine.
 type Layout struct {
 	store  *store.Store
 	dir    string
 	index  v1.Index
 	docker []dockerImage
-	blobs  map[manifests.Digest]v1.Descriptor // by diff id
+	blobs  map[string]v1.Descriptor // by layerKey and diff id
 }
 
 // OpenLayout opens the layout in dir, and makes one if need be.
 func OpenLayout(s *store.Store, dir string) (*Layout, error) {
-	l := &Layout{store: s, dir: dir, blobs: map[manifests.Digest]v1.Descriptor{}}
+	l := &Layout{store: s, dir: dir, blobs: map[string]v1.Descriptor{}}
 	l.index = v1.Index{Versioned: specs.Versioned{SchemaVersion: 2}, MediaType: v1.MediaTypeImageIndex}
 	for file, v := range map[string]any{v1.ImageIndexFile: &l.index, dockerIndexFile: &l.docker} {
-		if _, err := readFile(os.DirFS(dir), file, manifests.Digest{}, v); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if _, err := readFile(folderFS(dir), file, manifests.Digest{}, v); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s is not an OCI layout: %w", dir, err)
 		}
 	}
@@ -52,6 +51,14 @@ func OpenLayout(s *store.Store, dir string) (*Layout, error) {
 // Add writes an environment as an image, with the config that it was captured
 // with. The image replaces one of the same tag, and is listed only once it is whole.
 func (l *Layout) Add(ctx context.Context, tag string, env *manifests.Environment, originalConfig []byte) error {
+	var config map[string]json.RawMessage // keeps the fields that OCI does not define
+	if err := json.Unmarshal(originalConfig, &config); err != nil || config == nil {
+		return fmt.Errorf("the image's config is not a JSON object: %.80q", originalConfig)
+	}
+	// An imported environment may list anything, and others will unpack these layers.
+	if _, err := nix.Tree(l.store, env); err != nil {
+		return err
+	}
 	shares, err := nix.Shares(l.store, env)
 	if err != nil {
 		return err
@@ -68,10 +75,6 @@ func (l *Layout) Add(ctx context.Context, tag string, env *manifests.Environment
 		}
 		m.Layers = append(m.Layers, desc)
 	}
-	var config map[string]json.RawMessage // keeps the fields that OCI does not define
-	if err := json.Unmarshal(originalConfig, &config); err != nil {
-		return err
-	}
 	if config["rootfs"], err = json.Marshal(map[string]any{"type": "layers", "diff_ids": env.Layers}); err != nil {
 		return err
 	}
@@ -87,7 +90,8 @@ func (l *Layout) Add(ctx context.Context, tag string, env *manifests.Environment
 }
 
 func (l *Layout) addLayer(ctx context.Context, entries []manifests.Entry, want manifests.Digest) (v1.Descriptor, error) {
-	if desc, ok := l.blobs[want]; ok {
+	key := layerKey(entries) + " " + want.String()
+	if desc, ok := l.blobs[key]; ok {
 		return desc, nil
 	}
 	desc, err := l.addBlob(v1.MediaTypeImageLayerGzip, func(w io.Writer) error {
@@ -99,7 +103,7 @@ func (l *Layout) addLayer(ctx context.Context, entries []manifests.Entry, want m
 		return errors.Join(err, zw.Close())
 	})
 	if err == nil {
-		l.blobs[want] = desc
+		l.blobs[key] = desc
 	}
 	return desc, err
 }
@@ -126,7 +130,12 @@ func (l *Layout) addBlob(mediaType string, write func(io.Writer) error) (v1.Desc
 }
 
 func (l *Layout) list(tag string, desc v1.Descriptor, m v1.Manifest) error {
-	name := "reprise/" + strings.ReplaceAll(strings.ToLower(tag), "+", "_") + ":latest"
+	name := dockerName(tag) + ":latest"
+	if slices.ContainsFunc(l.index.Manifests, func(d v1.Descriptor) bool {
+		return d.Annotations[annotationImageName] == "docker.io/"+name && d.Annotations[v1.AnnotationRefName] != tag
+	}) {
+		name = dockerName(tag) + "-" + shortHash(tag) + ":latest"
+	}
 	desc.Annotations = map[string]string{v1.AnnotationRefName: tag, annotationImageName: "docker.io/" + name}
 	l.index.Manifests = append(slices.DeleteFunc(l.index.Manifests, func(d v1.Descriptor) bool {
 		return d.Annotations[v1.AnnotationRefName] == tag

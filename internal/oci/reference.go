@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
 // Options are the needs of Open.
 type Options struct {
-	// Scratch makes a folder for an archive that has to be spooled.
+	// Scratch makes a folder for an archive that has to be spooled. The image
+	// removes it. Unless set, it is a new folder under the system's temporary one.
 	Scratch func() (string, error)
 	// Waiting, if set, is told why a request will be tried again.
 	Waiting func(reason string)
@@ -29,13 +29,16 @@ func Open(ctx context.Context, reference string, opts Options) (*Image, error) {
 	if opts.Waiting == nil {
 		opts.Waiting = func(string) {}
 	}
+	if opts.Scratch == nil {
+		opts.Scratch = func() (string, error) { return os.MkdirTemp("", "reprise-") }
+	}
 	img := &Image{Reference: reference, waiting: opts.Waiting}
 	var err error
 	switch transport, rest, _ := strings.Cut(reference, ":"); transport {
 	case "oci":
 		dir, tag := splitLocal(rest)
 		img.Reference = strings.TrimSuffix("oci:"+filepath.Base(dir)+":"+tag, ":")
-		err = img.openLayout(ctx, os.DirFS(dir), tag)
+		err = img.openLayout(ctx, folderFS(dir), tag)
 	case "docker-archive", "oci-archive":
 		file, tag := splitLocal(rest)
 		img.Reference = strings.TrimSuffix(transport+":"+filepath.Base(file)+":"+tag, ":")
@@ -62,18 +65,4 @@ func splitLocal(s string) (path, tag string) {
 	}
 	path, tag, _ = strings.Cut(s, ":")
 	return path, tag
-}
-
-var badSeparators = regexp.MustCompile(`[._+-]{2,}`)
-
-// Tag turns an instance id into a tag that the OCI grammar allows. Like
-// SWE-bench's image names, it has "_1776_" for "__".
-func Tag(id string) string {
-	tag := badSeparators.ReplaceAllStringFunc(strings.ReplaceAll(id, "__", "_1776_"), func(run string) string {
-		return strings.Join(strings.Split(run, ""), "0")
-	})
-	if strings.TrimRight(tag, "._+-") != tag {
-		tag += "0"
-	}
-	return tag
 }

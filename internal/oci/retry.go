@@ -2,9 +2,12 @@ package oci
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
+	"syscall"
 	"time"
 )
 
@@ -15,7 +18,8 @@ const (
 	longestPause = 5 * time.Minute
 )
 
-// retrier repeats a request that was answered with 429 or 5xx.
+// retrier repeats a request that was answered with 429 or 5xx, or whose
+// connection was dropped before the answer.
 type retrier struct {
 	next    http.RoundTripper
 	waiting func(reason string)
@@ -24,16 +28,24 @@ type retrier struct {
 func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	for attempt := 1; ; attempt++ {
 		resp, err := r.next.RoundTrip(req)
-		if err != nil || attempt == attempts || req.Body != nil && req.GetBody == nil ||
-			resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode < http.StatusInternalServerError {
+		if attempt == attempts || req.Body != nil && req.GetBody == nil {
 			return resp, err
 		}
-		pause := max(backOff(attempt), retryAfter(resp.Header.Get("Retry-After")))
-		if pause > longestPause { // a quota that lasts for hours: the user should hear of it
+		pause, reason := backOff(attempt), "dropped the connection"
+		switch {
+		case err != nil && !dropped(req, err):
+			return nil, err
+		case err != nil:
+		case resp.StatusCode != http.StatusTooManyRequests && resp.StatusCode < http.StatusInternalServerError:
 			return resp, nil
+		default:
+			pause, reason = max(pause, retryAfter(resp.Header.Get("Retry-After"))), "answered "+resp.Status
+			if pause > longestPause { // a quota that lasts for hours: the user should hear of it
+				return resp, nil
+			}
+			_ = resp.Body.Close()
 		}
-		_ = resp.Body.Close()
-		r.waiting(fmt.Sprintf("%s answered %s; trying again in %s", req.URL.Host, resp.Status, pause.Round(100*time.Millisecond)))
+		r.waiting(fmt.Sprintf("%s %s; trying again in %s", req.URL.Host, reason, pause.Round(100*time.Millisecond)))
 		if err := sleep(req.Context(), pause); err != nil {
 			return nil, err
 		}
@@ -44,6 +56,13 @@ func (r *retrier) RoundTrip(req *http.Request) (*http.Response, error) {
 			}
 		}
 	}
+}
+
+// dropped leaves out the first request, /v2/, which is tried with TLS even on a
+// local registry that has none.
+func dropped(req *http.Request, err error) bool {
+	return req.URL.Path != "/v2/" &&
+		(errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET))
 }
 
 func backOff(attempt int) time.Duration { return firstPause << (attempt - 1) }

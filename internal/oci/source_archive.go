@@ -1,7 +1,6 @@
 package oci
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +51,7 @@ func (img *Image) spoolArchive(ctx context.Context, r io.Reader, tag string, opt
 	}
 	f, err := os.Create(filepath.Join(dir, "archive"))
 	if err != nil {
-		return err
+		return errors.Join(err, os.Remove(dir))
 	}
 	img.cleanup = append(img.cleanup, func() { _, _ = f.Close(), os.RemoveAll(dir) })
 	if _, err := io.Copy(f, &guardedReader{ctx: ctx, r: r, left: maxLayerSize}); err != nil {
@@ -74,6 +73,10 @@ func (img *Image) readArchive(ctx context.Context, f *os.File, tag string) error
 	}
 	chosen, err := chooseImage(images, tag)
 	if err != nil {
+		// An archive may also be a layout, whose tags are not Docker's names.
+		if tag != "" && hasTag(files, tag) {
+			return img.openLayout(ctx, files, tag)
+		}
 		return err
 	}
 	// The config's file is named for its digest, except in archives made by hand.
@@ -114,60 +117,3 @@ func fullName(tag string) string {
 	}
 	return tag
 }
-
-// archiveFS reads the members of a tar file in place.
-type archiveFS struct {
-	file    *os.File
-	members map[string]member
-}
-
-type member struct {
-	header *tar.Header
-	offset int64
-}
-
-func indexArchive(f *os.File) (*archiveFS, error) {
-	if _, err := f.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	a := &archiveFS{file: f, members: map[string]member{}}
-	for r := tar.NewReader(f); len(a.members) <= maxLayerEntries; {
-		h, err := r.Next()
-		if err == io.EOF {
-			return a, nil
-		} else if err != nil {
-			return nil, err
-		}
-		offset, err := f.Seek(0, io.SeekCurrent)
-		if err != nil {
-			return nil, err
-		}
-		a.members[path.Clean(h.Name)] = member{h, offset}
-	}
-	return nil, errTooManyEntries
-}
-
-// Open follows links within the archive, which Docker writes for a repeated layer.
-func (a *archiveFS) Open(file string) (fs.File, error) {
-	at := path.Clean(file)
-	for range maxNesting {
-		switch m, ok := a.members[at]; {
-		case !ok:
-		case m.header.Typeflag == tar.TypeSymlink:
-			at = path.Join(path.Dir(at), m.header.Linkname)
-		case m.header.Typeflag == tar.TypeLink:
-			at = path.Clean(m.header.Linkname)
-		default:
-			return memberFile{io.NewSectionReader(a.file, m.offset, m.header.Size), m.header}, nil
-		}
-	}
-	return nil, &fs.PathError{Op: "open", Path: file, Err: fs.ErrNotExist}
-}
-
-type memberFile struct {
-	io.Reader
-	header *tar.Header
-}
-
-func (m memberFile) Stat() (fs.FileInfo, error) { return m.header.FileInfo(), nil }
-func (memberFile) Close() error                 { return nil }

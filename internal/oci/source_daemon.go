@@ -10,10 +10,13 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
+	"regexp"
 	"strings"
-
-	"github.com/google/go-containerregistry/pkg/name"
 )
+
+// imageID is an id as `docker images` prints it, short or in full.
+var imageID = regexp.MustCompile(`^[0-9a-f]{12,64}$`)
 
 // openDaemon asks the Docker Engine API, which Podman also serves, for what
 // `docker save` writes.
@@ -24,8 +27,8 @@ func (img *Image) openDaemon(ctx context.Context, image string, opts Options) er
 		return fmt.Errorf("DOCKER_HOST is %s, and only a plain unix:// or tcp:// daemon can be read: run `docker save`, and pass docker-archive:FILE", host)
 	}
 	// With no tag, the daemon would send every tag of the repository.
-	if ref, err := name.NewTag(image); err == nil && !strings.Contains(image, ":"+ref.TagStr()) {
-		image += ":" + ref.TagStr()
+	if !strings.Contains(path.Base(image), ":") && !imageID.MatchString(image) {
+		image += ":latest"
 	}
 	transport := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, address)

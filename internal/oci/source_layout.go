@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -16,6 +17,18 @@ import (
 )
 
 func blobPath(d manifests.Digest) string { return v1.ImageBlobsDir + "/sha256/" + d.Hex() }
+
+// folderFS is a layout on disk. It opens only regular files, since a fifo or a
+// device in a blob's place would never end.
+type folderFS string
+
+func (dir folderFS) Open(name string) (fs.File, error) {
+	files := os.DirFS(string(dir))
+	if info, err := fs.Stat(files, name); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", name)
+	}
+	return files.Open(name)
+}
 
 // readFile reads a JSON file of a layout or an archive into v, unless v is nil.
 func readFile(files fs.FS, name string, want manifests.Digest, v any) ([]byte, error) {
@@ -69,6 +82,15 @@ func (img *Image) openLayout(ctx context.Context, files fs.FS, tag string) error
 		return fmt.Errorf("manifest %s: %w", desc.Digest, err)
 	}
 	return img.resolve(ctx, fetch, data, false)
+}
+
+func hasTag(files fs.FS, tag string) bool {
+	var index v1.Index
+	_, err := readFile(files, v1.ImageIndexFile, manifests.Digest{}, &index)
+	return err == nil && slices.ContainsFunc(index.Manifests, func(d v1.Descriptor) bool {
+		name := d.Annotations[v1.AnnotationRefName]
+		return name == tag || name == Tag(tag)
+	})
 }
 
 func noSuchTag(tag string, tags []string) error {

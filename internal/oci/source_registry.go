@@ -21,6 +21,9 @@ var manifestTypes = strings.Join([]string{
 	string(types.DockerManifestList), string(types.DockerManifestSchema2),
 }, ", ")
 
+// patience is how long a registry may be silent, before or within an answer.
+const patience = 2 * time.Minute
+
 // registry is a client for one repository.
 type registry struct {
 	client *http.Client
@@ -39,7 +42,7 @@ func (img *Image) openRegistry(ctx context.Context, reference string) error {
 		return fmt.Errorf("read Docker's credentials: %w", err)
 	}
 	base := http.DefaultTransport.(*http.Transport).Clone()
-	base.ResponseHeaderTimeout = 2 * time.Minute
+	base.ResponseHeaderTimeout = patience
 	img.cleanup = append(img.cleanup, base.CloseIdleConnections)
 	rt, err := transport.NewWithContext(ctx, repo.Registry, auth,
 		transport.NewUserAgent(&retrier{next: base, waiting: img.waiting}, "reprise"), []string{repo.Scope(transport.PullScope)})
@@ -89,5 +92,5 @@ func (r *registry) get(ctx context.Context, path string) (io.ReadCloser, error) 
 		}
 		return nil, err
 	}
-	return resp.Body, nil
+	return newWatchedBody(resp.Body, patience), nil
 }

@@ -4,23 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-)
-
-// Limits on one unpacked layer or spooled archive. The largest layers of
-// SWE-bench have a few GiB and a few hundred thousand entries.
-const (
-	maxLayerSize    = 64 << 30
-	maxLayerEntries = 2_000_000
-)
-
-var (
-	errTooLarge       = fmt.Errorf("it unpacks to more than the limit of %d GiB", maxLayerSize>>30)
-	errTooManyEntries = fmt.Errorf("it has more than the limit of %d entries", maxLayerEntries)
 )
 
 // decompress goes by content, as Docker does, since an archive has no media types.
@@ -31,7 +18,7 @@ func decompress(r io.Reader) (plain io.ReadCloser, compressed bool, err error) {
 	case bytes.HasPrefix(magic, []byte{0x1f, 0x8b}):
 		plain, err = gzip.NewReader(br)
 		return plain, true, err
-	case bytes.Equal(magic, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+	case isZstd(magic):
 		dec, err := zstd.NewReader(br, zstd.WithDecoderConcurrency(1))
 		if err != nil {
 			return nil, true, err
@@ -39,6 +26,11 @@ func decompress(r io.Reader) (plain io.ReadCloser, compressed bool, err error) {
 		return dec.IOReadCloser(), true, nil
 	}
 	return io.NopCloser(br), false, nil
+}
+
+// isZstd also knows the frames that a decoder skips, with which a stream may start.
+func isZstd(magic []byte) bool {
+	return string(magic) == "\x28\xb5\x2f\xfd" || len(magic) == 4 && magic[0]&0xf0 == 0x50 && string(magic[1:]) == "\x2a\x4d\x18"
 }
 
 // guardedReader ends a stream when ctx does or when it grows too large, and
