@@ -69,3 +69,30 @@ func Mkdir(path string, mode os.FileMode) error {
 	}
 	return os.Chmod(path, mode)
 }
+
+// MkdirAll is Mkdir that also makes the folders that lead to path.
+func MkdirAll(path string, mode os.FileMode) error {
+	err := Mkdir(path, mode)
+	if parent := filepath.Dir(path); errors.Is(err, os.ErrNotExist) && parent != path {
+		if err = MkdirAll(parent, mode); err == nil {
+			err = Mkdir(path, mode)
+		}
+	}
+	return err
+}
+
+// Create opens a file with the given flags. If there is none, it makes one that
+// its owner can open again whatever the umask, and reports that it did.
+func Create(path string, flag int) (f *os.File, created bool, err error) {
+	f, err = os.OpenFile(path, flag|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, os.ErrExist) {
+		f, err = os.OpenFile(path, flag, 0)
+		return f, false, err
+	} else if err != nil {
+		return nil, false, err
+	}
+	if err := f.Chmod(0o644); err != nil {
+		return nil, false, errors.Join(err, f.Close())
+	}
+	return f, true, nil
+}

@@ -43,3 +43,10 @@ func Lock(ctx context.Context, f *os.File, mode LockMode) error {
 		}
 	}
 }
+
+// Unlock drops a lock and closes its file. Closing alone is not enough while a
+// child that has been forked, and has yet to exec, shares the descriptor.
+func Unlock(f *os.File) error {
+	_ = unix.Flock(int(f.Fd()), unix.LOCK_UN) // it fails only if Close does
+	return f.Close()
+}
