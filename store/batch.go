@@ -5,9 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+
+	"golang.org/x/sys/unix"
 
 	"reprise/internal/disk"
 	"reprise/manifests"
@@ -100,35 +104,46 @@ func (b *Batch) write(head []byte, rest io.Reader) (path string, size int64, err
 	}
 	b.count++
 	path = b.dir + "/" + strconv.Itoa(b.count)
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
+	fd, err := openFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return "", 0, err
 	}
+	f := os.NewFile(uintptr(fd), path)
 	if _, err = f.Write(head); err == nil && rest != nil {
 		size, err = stream(f, rest)
 	}
-	// Whatever the umask, a sandbox that root starts under another id must read it.
-	return path, size + int64(len(head)), errors.Join(err, f.Chmod(0o444), f.Close())
+	return path, size + int64(len(head)), errors.Join(err, f.Chmod(objectMode), f.Close())
 }
 
 // Commit makes the objects durable and readable. The batch can be used again.
 func (b *Batch) Commit() error {
-	var files, dirs []string
-	for d, path := range b.staged {
-		files = append(files, path)
-		dirs = append(dirs, filepath.Dir(b.store.objectFile(d)))
-	}
-	if err := b.flush(files); err != nil {
+	if err := b.flush(slices.Collect(maps.Values(b.staged))); err != nil {
 		return err
 	}
+	changed := map[string]bool{}
 	for d, path := range b.staged {
-		if err := os.Rename(path, b.store.objectFile(d)); err != nil {
+		if err := b.place(path, b.store.objectFile(d), changed); err != nil {
 			return err
 		}
-		seal(b.store.objectFile(d))
+		delete(b.staged, d)
 	}
-	clear(b.staged)
-	return b.flush(dirs)
+	return b.flush(slices.Collect(maps.Keys(changed)))
+}
+
+// place moves a staged file to its object's path, and notes the folders that changed.
+func (b *Batch) place(staged, object string, changed map[string]bool) error {
+	dir := filepath.Dir(object)
+	if !changed[dir] {
+		if err := disk.Mkdir(dir, 0o755); err != nil {
+			return err
+		}
+		changed[dir], changed[b.store.ObjectsDir()] = true, true
+	}
+	if err := unix.Rename(staged, object); err != nil {
+		return &os.LinkError{Op: "rename", Old: staged, New: object, Err: err}
+	}
+	seal(object)
+	return nil
 }
 
 func (b *Batch) flush(paths []string) error {
@@ -148,4 +163,6 @@ func (b *Batch) Discard() {
 	if b.dir != "" {
 		_ = os.RemoveAll(b.dir) // Store.Close tries again, and reports
 	}
+	b.dir = ""
+	clear(b.staged)
 }

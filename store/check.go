@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -33,11 +34,17 @@ type Problem struct {
 func (s *Store) Check(ctx context.Context) (*Report, error) {
 	c := &checker{problems: map[manifests.Digest]*Problem{}}
 	report := &Report{Problems: []Problem{}}
-	entries, err := s.Entries()
+	roots, err := s.roots()
 	if err != nil {
 		report.Problems = append(report.Problems, Problem{Message: err.Error(), Names: []string{}})
 	}
+	entries, _ := s.Entries() // roots gave the error
 	report.Names = len(entries)
+	for _, e := range entries {
+		if err := s.checkEntry(e); err != nil {
+			report.Problems = append(report.Problems, Problem{Message: err.Error(), Names: []string{e.Name}})
+		}
+	}
 	if report.Objects, err = c.hashAll(ctx, s); err != nil {
 		return nil, err
 	}
@@ -50,13 +57,13 @@ func (s *Store) Check(ctx context.Context) (*Report, error) {
 		c.note(ref.Digest, err)
 		return nil
 	})
-	for _, e := range entries {
-		if err := s.walkEntry(ctx, shared, e); err != nil {
+	for _, r := range roots {
+		if err := shared.walk(ctx, r.refs); err != nil {
 			return nil, err
 		}
 	}
 	if len(c.problems) > 0 {
-		if err := c.blame(ctx, s, entries); err != nil {
+		if err := c.blame(ctx, s, roots); err != nil {
 			return nil, err
 		}
 	}
@@ -67,12 +74,18 @@ func (s *Store) Check(ctx context.Context) (*Report, error) {
 	return report, nil
 }
 
-func (s *Store) walkEntry(ctx context.Context, w *walker, e Entry) error {
-	roots, err := s.roots(e)
-	if err != nil {
+// checkEntry makes sure that a name shows the digest of what it points to. A
+// manifest that cannot be read is left for the walk to report.
+func (s *Store) checkEntry(e Entry) error {
+	doc, err := manifests.New(e.Kind)
+	if err != nil || s.Load(e.Manifest, doc) != nil {
 		return err
 	}
-	return w.walk(ctx, roots)
+	want, err := describe(e.Name, doc)
+	if err == nil && want.Digest != e.Digest {
+		return fmt.Errorf("the name %q is listed with digest %s, but its manifest gives %s", e.Name, e.Digest, want.Digest)
+	}
+	return err
 }
 
 type checker struct {
@@ -105,15 +118,15 @@ func (c *checker) hashAll(ctx context.Context, s *Store) (count int, err error) 
 	return count, err
 }
 
-func (c *checker) blame(ctx context.Context, s *Store, entries []Entry) error {
-	for _, e := range entries {
+func (c *checker) blame(ctx context.Context, s *Store, roots []root) error {
+	for _, r := range roots {
 		w := s.newWalker(func(ref manifests.Ref, _ error) error {
-			if p := c.problems[ref.Digest]; p != nil && !slices.Contains(p.Names, e.Name) {
-				p.Names = append(p.Names, e.Name)
+			if p := c.problems[ref.Digest]; p != nil && !slices.Contains(p.Names, r.name) {
+				p.Names = append(p.Names, r.name)
 			}
 			return nil
 		})
-		if err := s.walkEntry(ctx, w, e); err != nil {
+		if err := w.walk(ctx, r.refs); err != nil {
 			return err
 		}
 	}

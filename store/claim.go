@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
 	"strings"
+	"sync"
 
 	"reprise/internal/disk"
 	"reprise/manifests"
@@ -14,10 +16,12 @@ import (
 
 // Claim is the sole right to write one name. It comes with a journal: a list of
 // the documents that the command has finished, from which it resumes after a kill.
+// GC keeps what a journal lists, even if the name has never been published.
 type Claim struct {
 	store *Store
 	name  string
 	lock  *os.File
+	mu    sync.Mutex // held while appending to the journal
 }
 
 // Claim takes a name for writing. It fails at once if another command has it.
@@ -36,7 +40,7 @@ func (s *Store) Claim(name string) (*Claim, error) {
 }
 
 // Release gives the name up.
-func (c *Claim) Release() { _ = c.lock.Close() }
+func (c *Claim) Release() { _ = disk.Unlock(c.lock) }
 
 // Current loads what the name points to into doc, and reports whether there is
 // anything. If the name holds another kind of document, the error is ErrInUse.
@@ -55,17 +59,10 @@ func (c *Claim) Current(kind manifests.Format, doc manifests.Document) (bool, er
 
 // Publish points the name to a suite or a run, and empties the journal.
 func (c *Claim) Publish(doc manifests.Document) error {
-	e := Entry{Name: c.name}
-	switch doc := doc.(type) {
-	case *manifests.Suite:
-		e.Kind, e.Digest = manifests.FormatSuite, doc.Digest()
-	case *manifests.Run:
-		e.Kind = manifests.FormatRun
-		e.Digest, _ = doc.ResultsDigest()
-	default:
-		return fmt.Errorf("only a suite or a run can have a name, not a %T", doc)
+	e, err := describe(c.name, doc)
+	if err != nil {
+		return err
 	}
-	var err error
 	if e.Manifest, err = c.store.Save(doc); err != nil {
 		return err
 	}
@@ -81,17 +78,25 @@ func (c *Claim) Publish(doc manifests.Document) error {
 
 // Append stores a document and adds it to the journal. It is safe for concurrent use.
 func (c *Claim) Append(format manifests.Format, doc manifests.Document) error {
+	if want, _ := manifests.New(format); reflect.TypeOf(want) != reflect.TypeOf(doc) {
+		return fmt.Errorf("a %T is not a %s document", doc, format)
+	}
 	d, err := c.store.Save(doc)
 	if err != nil {
 		return err
 	}
-	f, err := os.OpenFile(c.store.path(journalsDir, c.name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f, created, err := disk.Create(c.store.path(journalsDir, c.name), os.O_WRONLY|os.O_APPEND)
 	if err != nil {
 		return err
 	}
 	// The leading newline ends a line that a crash cut short.
 	_, err = fmt.Fprintf(f, "\n%s %s", format, d)
-	return errors.Join(err, f.Sync(), f.Close())
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil || !created {
+		return err
+	}
+	return disk.Sync(c.store.path(journalsDir))
 }
 
 // ResetJournal empties the journal.
@@ -117,7 +122,7 @@ func (s *Store) Journal(name string) ([]manifests.Ref, error) {
 	var refs []manifests.Ref
 	for line := range strings.SplitSeq(string(data), "\n") {
 		format, text, _ := strings.Cut(line, " ")
-		if d, err := manifests.ParseDigest(text); err == nil {
+		if d, err := manifests.ParseDigest(text); err == nil && format != "" {
 			refs = append(refs, manifests.Ref{Digest: d, Format: manifests.Format(format)})
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"reprise/internal/disk"
@@ -24,7 +23,7 @@ type Collection struct {
 	Busy bool `json:"busy"`
 }
 
-// GC removes the objects that no name needs, the trees that are not in use, and
+// GC removes the objects that no name or journal needs, the trees that are not in use, and
 // what killed commands left behind. Nothing else in this process may use the
 // store meanwhile. It removes no object while a document that a name needs is
 // unreadable, since it cannot tell what that document refers to.
@@ -47,21 +46,14 @@ func (s *Store) GC(ctx context.Context) (c Collection, err error) {
 		return c, err
 	}
 
-	entries, err := s.Entries()
-	if err != nil {
-		return c, err
-	}
-	live, err := s.mark(ctx, entries)
+	live, err := s.mark(ctx)
 	if err != nil {
 		return c, err
 	}
 	// What refers to objects goes first, so that a kill leaves no reference dangling.
-	named := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e Entry) bool { return e.Name == name })
-	}
 	err = errors.Join(
-		s.prune(journalsDir, named),
-		s.prune(namesDir, named),
+		s.prune(journalsDir, s.hasJournal),
+		s.prune(namesDir, validName.MatchString),
 		s.prune(locksDir, func(string) bool { return false }),
 		s.prune(memosDir, func(name string) bool {
 			m, ok := s.readMemo(name)
@@ -73,15 +65,19 @@ func (s *Store) GC(ctx context.Context) (c Collection, err error) {
 	return c, s.sweep(ctx, live, &c)
 }
 
-func (s *Store) mark(ctx context.Context, entries []Entry) (map[manifests.Digest]bool, error) {
+func (s *Store) mark(ctx context.Context) (map[manifests.Digest]bool, error) {
+	roots, err := s.roots()
+	if err != nil {
+		return nil, err
+	}
 	live := map[manifests.Digest]bool{}
 	w := s.newWalker(func(ref manifests.Ref, err error) error {
 		live[ref.Digest] = true
 		return err
 	})
-	for _, e := range entries {
-		if err := s.walkEntry(ctx, w, e); err != nil {
-			return nil, fmt.Errorf("find what %q needs: %w", e.Name, err)
+	for _, r := range roots {
+		if err := w.walk(ctx, r.refs); err != nil {
+			return nil, fmt.Errorf("find what %q needs: %w", r.name, err)
 		}
 	}
 	return live, nil

@@ -32,7 +32,7 @@ func (s *Store) Remember(key string, subject manifests.Digest, value any) {
 	}
 	m.Check = m.sum(name)
 	if data, err := json.Marshal(m); err == nil {
-		_ = os.WriteFile(s.path(memosDir, name), data, 0o644)
+		_ = writePlain(s.path(memosDir, name), data)
 	}
 }
 

@@ -32,6 +32,18 @@ type Entry struct {
 	Digest manifests.Digest `json:"digest,omitzero"`
 }
 
+// describe returns the entry of a suite or a run, but for its Manifest.
+func describe(name string, doc manifests.Document) (Entry, error) {
+	switch doc := doc.(type) {
+	case *manifests.Suite:
+		return Entry{Name: name, Kind: manifests.FormatSuite, Digest: doc.Digest()}, nil
+	case *manifests.Run:
+		d, _ := doc.ResultsDigest()
+		return Entry{Name: name, Kind: manifests.FormatRun, Digest: d}, nil
+	}
+	return Entry{}, fmt.Errorf("only a suite or a run can have a name, not a %T", doc)
+}
+
 type nameFile struct {
 	manifests.Header
 	Entry
@@ -56,6 +68,9 @@ func (s *Store) readName(name string) (Entry, error) {
 	}
 	if err == nil {
 		err = f.Check(formatName)
+	}
+	if err == nil && (f.Manifest.IsZero() || f.Kind != manifests.FormatSuite && f.Kind != manifests.FormatRun) {
+		err = errors.New("it points to no suite or run")
 	}
 	if err != nil {
 		return Entry{}, fmt.Errorf("read the name %q: %w", name, err)
@@ -116,11 +131,11 @@ func (s *Store) matches(ref string) ([]Entry, error) {
 	return found, nil
 }
 
-// Remove deletes a name and returns it. The objects stay until GC.
+// Remove deletes a name and its journal, and returns the name. The objects stay until GC.
 func (s *Store) Remove(ref string) (string, error) {
 	name := ref
 	// A name that is there is removed even when its file is damaged.
-	if _, err := s.readName(ref); errors.Is(err, ErrNotFound) {
+	if _, err := s.readName(ref); errors.Is(err, ErrNotFound) && !s.hasJournal(ref) {
 		matches, err := s.matches(ref)
 		if err != nil {
 			return "", err
@@ -135,8 +150,16 @@ func (s *Store) Remove(ref string) (string, error) {
 		return "", err
 	}
 	defer c.Release()
-	if err := errors.Join(c.ResetJournal(), os.Remove(s.path(namesDir, name))); err != nil {
+	if err := c.ResetJournal(); err != nil {
+		return "", err
+	}
+	if err := os.Remove(s.path(namesDir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	return name, disk.Sync(s.path(namesDir))
+}
+
+func (s *Store) hasJournal(name string) bool {
+	refs, _ := s.Journal(name)
+	return len(refs) > 0
 }

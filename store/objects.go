@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"reprise/manifests"
 )
 
@@ -39,6 +41,9 @@ func ObjectPath(d manifests.Digest) string {
 
 func (s *Store) objectFile(d manifests.Digest) string { return s.ObjectsDir() + ObjectPath(d) }
 
+// objectMode lets a sandbox that root starts under another id read an object.
+const objectMode = 0o444
+
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // bufferSize holds 99% of the files of an image whole.
@@ -54,10 +59,13 @@ func stream(w io.Writer, r io.Reader) (int64, error) {
 // Copy writes an object to w. It first hashes the object if its seal is broken,
 // and returns a *DamageError before writing anything if that shows damage.
 func (s *Store) Copy(w io.Writer, d manifests.Digest, size int64) error {
-	if err := s.Verify(d, size); err != nil {
-		return err
+	f, st, err := s.openObject(d)
+	if err == nil && !sealed(st, size) {
+		// What Verify vouches for may be a new copy, so that is opened afresh.
+		if err = errors.Join(f.Close(), s.Verify(d, size)); err == nil {
+			f, _, err = s.openObject(d)
+		}
 	}
-	f, err := s.openObject(d)
 	if err != nil {
 		return err
 	}
@@ -66,22 +74,27 @@ func (s *Store) Copy(w io.Writer, d manifests.Digest, size int64) error {
 	if file, ok := w.(*os.File); ok {
 		n, err = file.ReadFrom(f) // the kernel copies, or shares the blocks
 	} else {
-		n, err = stream(w, f)
+		n, err = stream(w, io.LimitReader(f, size))
 	}
 	if err == nil && n != size {
-		return fmt.Errorf("object %s has %d bytes, but is listed with %d", d, n, size)
+		return wrongSize(d, n, size)
 	}
 	return err
 }
 
 // Bytes returns an object's content, checked against its digest.
 func (s *Store) Bytes(d manifests.Digest) ([]byte, error) {
-	data, err := os.ReadFile(s.objectFile(d))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, &DamageError{Want: d}
-	} else if err != nil {
+	f, st, err := s.openObject(d)
+	if err != nil {
 		return nil, err
 	}
+	defer f.Close()
+	data := make([]byte, st.Size)
+	n, err := fill(data, f)
+	if err != nil {
+		return nil, err
+	}
+	data = data[:n]
 	if got := manifests.Sum(data); got != d {
 		return nil, s.damaged(d, got)
 	}
@@ -117,29 +130,61 @@ func (s *Store) Save(doc manifests.Document) (manifests.Digest, error) {
 	return s.Put(data)
 }
 
-func (s *Store) openObject(d manifests.Digest) (*os.File, error) {
-	f, err := os.Open(s.objectFile(d))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, &DamageError{Want: d}
+// openObject takes anything but a regular file for a missing object. It does not
+// use os.Open, whose polling set-up costs more than reading a small file.
+func (s *Store) openObject(d manifests.Digest) (*os.File, *unix.Stat_t, error) {
+	path := s.objectFile(d)
+	fd, err := openFile(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ELOOP) {
+		return nil, nil, &DamageError{Want: d}
+	} else if err != nil {
+		return nil, nil, err
 	}
-	return f, err
+	var st unix.Stat_t
+	if err = os.NewSyscallError("fstat", unix.Fstat(fd, &st)); err == nil && st.Mode&unix.S_IFMT != unix.S_IFREG {
+		err = &DamageError{Want: d}
+	}
+	if err == nil {
+		_, err = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0) // or NewFile would try to poll it
+	}
+	if err != nil {
+		_ = unix.Close(fd)
+		return nil, nil, err
+	}
+	return os.NewFile(uintptr(fd), path), &st, nil
+}
+
+func openFile(path string, flags int) (int, error) {
+	for {
+		fd, err := unix.Open(path, flags|unix.O_CLOEXEC, objectMode)
+		if err == nil {
+			return fd, nil
+		} else if !errors.Is(err, unix.EINTR) {
+			return -1, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
 }
 
 // Rehash reads an object and returns a *DamageError unless it matches its digest.
 func (s *Store) Rehash(d manifests.Digest) error {
-	f, err := s.openObject(d)
+	_, err := s.rehash(d)
+	return err
+}
+
+func (s *Store) rehash(d manifests.Digest) (size int64, err error) {
+	f, _, err := s.openObject(d)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer f.Close()
 	h := sha256.New()
-	if _, err := stream(h, f); err != nil {
-		return err
+	if size, err = stream(h, f); err != nil {
+		return 0, err
 	}
 	if got := manifests.SumOf(h); got != d {
-		return s.damaged(d, got)
+		return 0, s.damaged(d, got)
 	}
-	return nil
+	return size, nil
 }
 
 // damaged breaks an object's seal, since the disk may have changed it without

@@ -19,7 +19,7 @@ func (s *Store) Scratch() (string, error) {
 			return "", err
 		}
 		err := s.withScratchLock(func() error {
-			dir, err := os.MkdirTemp(s.path(scratchDir), "")
+			dir, err := privateDir(s.path(scratchDir))
 			if err == nil {
 				s.scratch, err = lockPath(dir, disk.Exclusive)
 			}
@@ -29,7 +29,15 @@ func (s *Store) Scratch() (string, error) {
 			return "", err
 		}
 	}
-	return os.MkdirTemp(s.scratch.Name(), "")
+	return privateDir(s.scratch.Name())
+}
+
+func privateDir(parent string) (string, error) {
+	dir, err := os.MkdirTemp(parent, "")
+	if err != nil {
+		return "", err
+	}
+	return dir, os.Chmod(dir, 0o700) // whatever the umask
 }
 
 // sweepScratch removes the scratch folders of processes that have died.
@@ -80,5 +88,6 @@ func lockPath(path string, mode disk.LockMode) (*os.File, error) {
 // openLock opens the lock file for a key. These files are removed only by gc,
 // when no other process has the store open.
 func (s *Store) openLock(key string) (*os.File, error) {
-	return os.OpenFile(s.path(locksDir, key), os.O_RDWR|os.O_CREATE, 0o644)
+	f, _, err := disk.Create(s.path(locksDir, key), os.O_RDWR)
+	return f, err
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -17,7 +19,8 @@ import (
 const (
 	sealOffset = 500_000_000 * time.Second
 	// sealSlack covers the kernel's coarse clock and the call itself. A seal that
-	// misses it, as on a file server with another clock, only costs a hash.
+	// misses it, as on a file server with another clock, only costs a hash. A
+	// write whose time is restored within it shows only when the object is hashed.
 	sealSlack = 15 * time.Millisecond
 )
 
@@ -30,24 +33,38 @@ func unseal(path string) {
 	_ = os.Chtimes(path, time.Time{}, time.Now())
 }
 
-func sealed(st *unix.Stat_t) bool {
-	return (time.Duration(st.Ctim.Nano()-st.Mtim.Nano()) - sealOffset).Abs() <= sealSlack
+// sealed reports whether a file has the given size, and is as it was when last hashed.
+func sealed(st *unix.Stat_t, size int64) bool {
+	return st.Mode&unix.S_IFMT == unix.S_IFREG && st.Size == size &&
+		(time.Duration(st.Ctim.Nano()-st.Mtim.Nano())-sealOffset).Abs() <= sealSlack
 }
 
-// Verify returns a *DamageError unless the object can be relied on. It costs one
-// stat, and hashes the object only if its size or change time has moved.
+// Verify returns an error unless the object can be relied on to have the given
+// size: a *DamageError if it is missing or changed. It costs one stat, and hashes
+// the object only if its size or change time has moved.
 func (s *Store) Verify(d manifests.Digest, size int64) error {
 	path := s.objectFile(d)
-	var st unix.Stat_t
-	switch err := unix.Stat(path, &st); {
-	case err == unix.ENOENT: //nolint:errorlint // an errno, on a hot path
+	var before, after unix.Stat_t
+	switch err := unix.Lstat(path, &before); {
+	case errors.Is(err, unix.ENOENT):
 		return &DamageError{Want: d}
-	case err == nil && st.Size == size && sealed(&st):
+	case err == nil && sealed(&before, size):
 		return nil
 	}
-	if err := s.Rehash(d); err != nil {
+	hashed, err := s.rehash(d)
+	if err != nil {
 		return err
 	}
-	seal(path)
+	if hashed != size {
+		return wrongSize(d, hashed, size)
+	}
+	// A seal must not cover a write that came while the object was being hashed.
+	if unix.Lstat(path, &after) == nil && after.Ino == before.Ino && after.Ctim == before.Ctim {
+		seal(path)
+	}
 	return nil
+}
+
+func wrongSize(d manifests.Digest, size, listed int64) error {
+	return fmt.Errorf("object %s has %d bytes, but is listed with %d", d, size, listed)
 }

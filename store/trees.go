@@ -4,10 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -18,7 +18,11 @@ import (
 // copies of a real image, or dozens of skeletons.
 const treeBudget = 8 << 30
 
+// treeSizeFile is written last and removed first, so a tree that has it is whole.
 const treeSizeFile = "size"
+
+// staleMark is in the name of a tree that was rejected.
+const staleMark = ".stale-"
 
 // Tree is a folder that was built from objects and can be built again. It is
 // not evicted until it is released.
@@ -28,11 +32,14 @@ type Tree struct {
 }
 
 // Release ends the use of the tree.
-func (t *Tree) Release() { _ = t.lease.Close() }
+func (t *Tree) Release() { _ = disk.Unlock(t.lease) }
 
 // Tree returns the tree for a key, a plain file name. If there is none, or
 // usable rejects it, build fills a new folder and returns about how much disk it took.
 func (s *Store) Tree(ctx context.Context, key string, usable func(dir string) bool, build func(dir string) (int64, error)) (*Tree, error) {
+	if !filepath.IsLocal(key) || key == "." || filepath.Base(key) != key {
+		return nil, fmt.Errorf("the key of a tree must be a plain file name, not %q", key)
+	}
 	dir := s.path(treesDir, key)
 	if t := leaseTree(dir, usable); t != nil {
 		return t, nil
@@ -48,14 +55,43 @@ func (s *Store) Tree(ctx context.Context, key string, usable func(dir string) bo
 	if t := leaseTree(dir, usable); t != nil { // someone built it while we waited
 		return t, nil
 	}
-	// A rejected tree may be mounted, so it is set aside for eviction, not removed.
-	if err := os.Rename(dir, dir+".stale-"+rand.Text()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := setAside(ctx, dir); err != nil {
 		return nil, err
 	}
 	if err := s.evictTrees(treeBudget); err != nil {
 		return nil, err
 	}
 	return s.buildTree(dir, build)
+}
+
+// setAside frees the name of a rejected tree, which may be mounted and so cannot be removed yet.
+func setAside(ctx context.Context, dir string) error {
+	f, err := os.Open(dir)
+	if err == nil {
+		defer f.Close()
+		// An eviction works by path, so the next tree must not take the path until it ends.
+		if err = disk.Lock(ctx, f, disk.Shared); err == nil {
+			err = os.Rename(dir, dir+staleMark+rand.Text())
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// stillThere reports whether an open folder is still at the path it was opened
+// by. It may have been evicted or set aside between opening and locking it.
+func stillThere(f *os.File) bool {
+	opened, err1 := f.Stat()
+	current, err2 := os.Stat(f.Name())
+	return err1 == nil && err2 == nil && os.SameFile(opened, current)
+}
+
+func treeSize(dir string) (size int64, whole bool) {
+	text, _ := os.ReadFile(filepath.Join(dir, treeSizeFile))
+	size, err := strconv.ParseInt(string(text), 10, 64)
+	return size, err == nil
 }
 
 func (s *Store) buildTree(dir string, build func(dir string) (int64, error)) (*Tree, error) {
@@ -69,7 +105,7 @@ func (s *Store) buildTree(dir string, build func(dir string) (int64, error)) (*T
 	}
 	size, err := build(tmp)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(tmp, treeSizeFile), strconv.AppendInt(nil, size, 10), 0o644)
+		err = writePlain(filepath.Join(tmp, treeSizeFile), strconv.AppendInt(nil, size, 10))
 	}
 	if err == nil {
 		err = os.Rename(tmp, dir)
@@ -86,52 +122,10 @@ func leaseTree(dir string, usable func(dir string) bool) *Tree {
 		return nil
 	}
 	t := &Tree{Dir: dir, lease: lease}
-	// The folder may have been evicted between opening and locking it.
-	locked, err1 := lease.Stat()
-	current, err2 := os.Stat(dir)
-	if err1 != nil || err2 != nil || !os.SameFile(locked, current) || !usable(dir) {
+	if _, whole := treeSize(dir); !whole || !stillThere(lease) || !usable(dir) {
 		t.Release()
 		return nil
 	}
 	_ = os.Chtimes(dir, time.Time{}, time.Now()) // the order of eviction
 	return t
-}
-
-// evictTrees removes the least recently used trees, other than those in use,
-// until the rest fit the budget. A negative budget removes them all.
-func (s *Store) evictTrees(budget int64) error {
-	entries, err := os.ReadDir(s.path(treesDir))
-	if err != nil {
-		return err
-	}
-	var trees []fs.FileInfo
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil {
-			trees = append(trees, info)
-		}
-	}
-	slices.SortFunc(trees, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, info := range trees {
-		dir := s.path(treesDir, info.Name())
-		text, _ := os.ReadFile(filepath.Join(dir, treeSizeFile))
-		size, _ := strconv.ParseInt(string(text), 10, 64)
-		if budget -= size; budget < 0 {
-			if err := s.evictTree(dir); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (s *Store) evictTree(dir string) error {
-	lock, err := lockPath(dir, disk.Exclusive)
-	if errors.Is(err, disk.ErrLocked) || errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer lock.Close()
-	// In place, so that it works on a full disk. A kill leaves a tree that is not usable.
-	return disk.RemoveAll(dir)
 }

@@ -23,11 +23,7 @@ type Usage struct {
 // Usage measures the store.
 func (s *Store) Usage(ctx context.Context) (Usage, error) {
 	u := Usage{TreeBytes: disk.Used(s.path(treesDir)), ScratchBytes: disk.Used(s.path(scratchDir))}
-	entries, err := s.Entries()
-	if err != nil {
-		return u, err
-	}
-	live, err := s.mark(ctx, entries)
+	live, err := s.mark(ctx)
 	if err != nil {
 		return u, err
 	}

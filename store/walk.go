@@ -4,15 +4,40 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 
 	"reprise/manifests"
 )
 
-// roots lists what a name keeps alive: its manifest and its journal.
-func (s *Store) roots(e Entry) ([]manifests.Ref, error) {
-	journal, err := s.Journal(e.Name)
-	return append(journal, manifests.Ref{Digest: e.Manifest, Format: e.Kind}), err
+// root is what one name keeps alive: its journal, and its manifest if it has one yet.
+type root struct {
+	name string
+	refs []manifests.Ref
+}
+
+// roots returns the roots in order of name. When some cannot be read, it returns
+// the others with the error.
+func (s *Store) roots() ([]root, error) {
+	// Journals come first: one that is published meanwhile then shows as a name.
+	files, err := os.ReadDir(s.path(journalsDir))
+	refs := map[string][]manifests.Ref{}
+	for _, f := range files {
+		journal, readErr := s.Journal(f.Name())
+		if err = errors.Join(err, readErr); len(journal) > 0 {
+			refs[f.Name()] = journal
+		}
+	}
+	entries, readErr := s.Entries()
+	for _, e := range entries {
+		refs[e.Name] = append(refs[e.Name], manifests.Ref{Digest: e.Manifest, Format: e.Kind})
+	}
+	var roots []root
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		roots = append(roots, root{name, refs[name]})
+	}
+	return roots, errors.Join(err, readErr)
 }
 
 // walker visits each object that some references lead to, once.
@@ -36,11 +61,14 @@ func (s *Store) newWalker(visit func(manifests.Ref, error) error) *walker {
 func (w *walker) walk(ctx context.Context, refs []manifests.Ref) error {
 	for _, ref := range refs {
 		key := visited{ref.Digest, ref.Format}
-		if w.seen[key] || ref.Optional && w.store.absent(ref.Digest) {
+		if w.seen[key] {
+			continue
+		}
+		children, loadErr := w.children(ref)
+		if _, lost := errors.AsType[*DamageError](loadErr); lost && ref.Optional {
 			continue
 		}
 		w.seen[key] = true
-		children, loadErr := w.children(ref)
 		if err := errors.Join(ctx.Err(), w.visit(ref, loadErr)); err != nil {
 			return err
 		}
