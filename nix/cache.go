@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/nix-community/go-nix/pkg/narinfo"
@@ -29,14 +30,8 @@ const zstdWindow = 8 << 20
 // usable whenever the export ends. A path that is there whole is not written
 // again. Content-addressed paths need no signature.
 func ExportCache(ctx context.Context, s *store.Store, dir string, paths []manifests.StorePath) error {
-	if err := os.MkdirAll(filepath.Join(dir, "nar"), 0o755); err != nil {
+	if err := makeCache(dir); err != nil {
 		return err
-	}
-	info := filepath.Join(dir, "nix-cache-info")
-	if _, err := os.Stat(info); err != nil {
-		if err := disk.WriteBytes(info, []byte("StoreDir: "+storepath.StoreDir+"\n")); err != nil {
-			return err
-		}
 	}
 	enc, err := zstd.NewWriter(nil, zstd.WithWindowSize(zstdWindow))
 	if err != nil {
@@ -56,6 +51,26 @@ func ExportCache(ctx context.Context, s *store.Store, dir string, paths []manife
 	return nil
 }
 
+// makeCache keeps a nix-cache-info that names the store's folder, as its other
+// lines are the owner's settings, and replaces one that is damaged.
+func makeCache(dir string) error {
+	if err := os.MkdirAll(filepath.Join(dir, "nar"), 0o755); err != nil {
+		return err
+	}
+	file := filepath.Join(dir, "nix-cache-info")
+	data, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(data)) {
+		named, ok := strings.CutPrefix(line, "StoreDir: ")
+		if named, whole := strings.CutSuffix(named, "\n"); ok && whole {
+			if named != storepath.StoreDir {
+				return fmt.Errorf("%s is for store paths under %.80q, not %s", file, named, storepath.StoreDir)
+			}
+			return nil
+		}
+	}
+	return disk.WriteBytes(file, []byte("StoreDir: "+storepath.StoreDir+"\n"))
+}
+
 type cacheWriter struct {
 	store *store.Store
 	dir   string
@@ -67,14 +82,17 @@ func (c *cacheWriter) add(ctx context.Context, p manifests.StorePath) error {
 	if err != nil {
 		return err
 	}
-	file := filepath.Join(c.dir, nixbase32.EncodeToString(parsed.Digest)+".narinfo")
-	if c.has(file) {
-		return nil
+	if want := makePath(parsed.Name, p.NarHash, p.References); want != p.Path {
+		return fmt.Errorf("its hash and references are those of %s", want)
 	}
+	file := filepath.Join(c.dir, nixbase32.EncodeToString(parsed.Digest)+".narinfo")
 	info := narinfo.NarInfo{StorePath: p.Path, Compression: "zstd", NarHash: nixHash(p.NarHash), NarSize: uint64(p.NarSize)}
 	info.CA = "fixed:r:" + info.NarHash.String()
 	for _, ref := range p.References {
 		info.References = append(info.References, path.Base(ref))
+	}
+	if c.has(file, info) {
+		return nil
 	}
 	err = disk.WriteNamed(filepath.Join(c.dir, "nar"), func(w io.Writer) (string, error) {
 		h, size := sha256.New(), new(counter)
@@ -91,25 +109,28 @@ func (c *cacheWriter) add(ctx context.Context, p manifests.StorePath) error {
 	return disk.WriteBytes(file, []byte(info.String()))
 }
 
-// has reports whether a narinfo is there and its archive has the hash it states.
-func (c *cacheWriter) has(file string) bool {
-	f, err := os.Open(file)
-	if err != nil {
-		return false
+// has reports whether a narinfo is there, says what want says, and leads to an
+// archive with the hash and size it states. Signatures added since are let be.
+func (c *cacheWriter) has(file string, want narinfo.NarInfo) bool {
+	data, _ := os.ReadFile(file)
+	var unsigned strings.Builder
+	for line := range strings.Lines(string(data)) {
+		if url, ok := strings.CutPrefix(line, "URL: "); ok {
+			want.URL = strings.TrimSpace(url)
+		}
+		if !strings.HasPrefix(line, "Sig: ") {
+			unsigned.WriteString(line)
+		}
 	}
-	defer f.Close()
-	info, err := narinfo.Parse(f)
-	if err != nil || info.FileHash == nil {
-		return false
-	}
-	nar, err := os.OpenInRoot(c.dir, info.URL)
+	nar, err := os.OpenInRoot(c.dir, want.URL)
 	if err != nil {
 		return false
 	}
 	defer nar.Close()
 	h := sha256.New()
-	_, err = io.Copy(h, nar)
-	return err == nil && string(h.Sum(nil)) == string(info.FileHash.Digest())
+	size, err := io.Copy(h, nar)
+	want.FileHash, want.FileSize = nixHash(manifests.SumOf(h)), uint64(size)
+	return err == nil && unsigned.String() == want.String()
 }
 
 func (c *cacheWriter) compress(ctx context.Context, w io.Writer, p manifests.StorePath) error {

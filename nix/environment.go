@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"reprise/internal/filetree"
@@ -36,19 +37,23 @@ func (sh *Share) name() string {
 // divide separates what a NAR can carry from what it drops, so that a package
 // has one store path however it was installed.
 func (sh *Share) divide() (content, attributes []manifests.Entry) {
-	content = []manifests.Entry{}
+	content = make([]manifests.Entry, 0, len(sh.Entries))
+	attributes = make([]manifests.Entry, 0, len(sh.Entries))
 	for _, e := range sh.Entries {
-		c := manifests.Entry{Path: e.Path, Type: e.Type, Object: e.Object, Size: e.Size, Target: e.Target}
-		if e.Type == manifests.File {
-			c.Mode = modePlain
+		c := manifests.Entry{Path: e.Path, Type: e.Type}
+		switch e.Type {
+		case manifests.File:
+			c.Object, c.Size, c.Mode = e.Object, e.Size, modePlain
 			if e.Mode&0o100 != 0 {
 				c.Mode = modeExecutable
 			}
+			e.Object, e.Size = manifests.Digest{}, 0
+		case manifests.Symlink:
+			c.Target, e.Target = e.Target, ""
 		}
 		if hasContent(e) || e.Type == manifests.Dir && e.Path != "." {
 			content = append(content, c)
 		}
-		e.Object, e.Size, e.Target = manifests.Digest{}, 0, ""
 		attributes = append(attributes, e)
 	}
 	return content, attributes
@@ -80,7 +85,11 @@ type closurePart struct {
 func AddEnvironment(ctx context.Context, s *store.Store, config manifests.Config, shares []Share) (*manifests.Environment, error) {
 	b := s.NewBatch()
 	defer b.Discard()
-	env := &manifests.Environment{Digest: manifests.TreeDigest(config, merge(shares)), Config: config}
+	tree := merge(shares)
+	if _, err := filetree.FromEntries(tree); err != nil {
+		return nil, err
+	}
+	env := &manifests.Environment{Digest: manifests.TreeDigest(config, tree), Config: config}
 	index := closureIndex{Header: manifests.Header{Format: formatClosure, Version: manifests.Version}, Digest: env.Digest, Config: config}
 	var rootFiles []manifests.Entry
 	var references []string
@@ -98,7 +107,9 @@ func AddEnvironment(ctx context.Context, s *store.Store, config manifests.Config
 		file := "attributes/" + d.Hex() + ".json"
 		env.Parts = append(env.Parts, manifests.Part{Owner: sh.Owner, Bytecode: sh.Bytecode, StorePath: path, Attributes: d})
 		index.Parts = append(index.Parts, closurePart{sh.Owner, sh.Bytecode, path.Path, file})
-		rootFiles = append(rootFiles, plainFile(file, d, size))
+		if !slices.ContainsFunc(rootFiles, func(e manifests.Entry) bool { return e.Object == d }) { // empty shares have one listing
+			rootFiles = append(rootFiles, plainFile(file, d, size))
+		}
 		references = append(references, path.Path)
 	}
 	data, err := json.Marshal(index)
@@ -110,8 +121,10 @@ func AddEnvironment(ctx context.Context, s *store.Store, config manifests.Config
 		return nil, err
 	}
 	rootFiles = append(rootFiles, plainFile("environment.json", d, size))
-	env.Root, err = finishPath(ctx, s, b, "environment", rootFiles, references)
-	return env, err
+	if env.Root, err = finishPath(ctx, s, b, "environment", rootFiles, references); err != nil {
+		return nil, err
+	}
+	return env, nil
 }
 
 // Shares reads an environment's parts back.
@@ -135,7 +148,12 @@ func Shares(s *store.Store, env *manifests.Environment) ([]Share, error) {
 			if hasContent(*e) && c.Type != e.Type {
 				return nil, fmt.Errorf("%s lacks the %s %q", part.StorePath.Path, e.Type, e.Path)
 			}
-			e.Object, e.Size, e.Target = c.Object, c.Size, c.Target
+			switch e.Type {
+			case manifests.File:
+				e.Object, e.Size = c.Object, c.Size
+			case manifests.Symlink:
+				e.Target = c.Target
+			}
 		}
 		shares[i] = Share{Owner: part.Owner, Bytecode: part.Bytecode, Entries: attributes.Entries}
 	}
@@ -160,10 +178,11 @@ func Tree(s *store.Store, env *manifests.Environment) ([]manifests.Entry, error)
 }
 
 func merge(shares []Share) []manifests.Entry {
-	var tree []manifests.Entry
+	lists := make([][]manifests.Entry, len(shares))
 	for i := range shares {
-		tree = append(tree, shares[i].Entries...)
+		lists[i] = shares[i].Entries
 	}
+	tree := slices.Concat(lists...)
 	filetree.Sort(tree)
 	return tree
 }

@@ -3,6 +3,7 @@ package nix
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -19,6 +20,8 @@ import (
 type narWriter struct {
 	w    *bufio.Writer // keeps the first write error for Flush
 	open []string      // the folders that have been entered
+	last string        // the name last written in the current folder
+	err  error         // the first name that was out of order
 }
 
 // writeNAR streams the NAR of a folder. The entries are in tree order, and the
@@ -40,7 +43,7 @@ func writeNAR(ctx context.Context, w io.Writer, s *store.Store, entries []manife
 			continue
 		}
 		n.enter(names[:len(names)-1])
-		n.put("entry", "(", "name", names[len(names)-1], "node", "(", "type")
+		n.entry(names[len(names)-1])
 		if err := n.leaf(s, e); err != nil {
 			return fmt.Errorf("%s: %w", e.Path, err)
 		}
@@ -48,7 +51,16 @@ func writeNAR(ctx context.Context, w io.Writer, s *store.Store, entries []manife
 	}
 	n.enter(nil)
 	n.put(")")
-	return n.w.Flush()
+	return errors.Join(n.err, n.w.Flush())
+}
+
+// entry starts a node, up to its type.
+func (n *narWriter) entry(name string) {
+	if name <= n.last && n.err == nil {
+		n.err = fmt.Errorf("%q is repeated or out of order in the folder %q", name, "/"+strings.Join(n.open, "/"))
+	}
+	n.last = name
+	n.put("entry", "(", "name", name, "node", "(", "type")
 }
 
 func (n *narWriter) put(words ...string) {
@@ -63,13 +75,15 @@ func (n *narWriter) enter(dir []string) {
 	for common < min(len(dir), len(n.open)) && dir[common] == n.open[common] {
 		common++
 	}
-	for range n.open[common:] {
+	for len(n.open) > common {
 		n.put(")", ")")
+		n.open, n.last = n.open[:len(n.open)-1], n.open[len(n.open)-1]
 	}
 	for _, name := range dir[common:] {
-		n.put("entry", "(", "name", name, "node", "(", "type", "directory")
+		n.entry(name)
+		n.put("directory")
+		n.open, n.last = append(n.open, name), ""
 	}
-	n.open = dir
 }
 
 func (n *narWriter) leaf(s *store.Store, e *manifests.Entry) error {
