@@ -4,18 +4,22 @@
 package diff
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"syscall"
 
 	"reprise/internal/filetree"
-	"reprise/manifests"
+)
+
+// A few lines of a patch can copy a large file many times, and all of it is held
+// in memory. These limits are far above what real patches need.
+const (
+	maxWritten = 512 << 20  // bytes, in all
+	maxLines   = 10_000_000 // in one file
 )
 
 // File is a regular file, or a symbolic link whose Data is its target.
@@ -36,129 +40,146 @@ func reject(format string, args ...any) error {
 	return &RejectError{fmt.Sprintf(format, args...)}
 }
 
-// gitSymlink is the mode that git gives a symbolic link.
-const gitSymlink = 0o120000
-
-var gitHeader = regexp.MustCompile(`(?m)^diff --git `)
-
 // Apply works out what a patch changes. read returns nil for a file that does
-// not exist; its errors are passed on.
+// not exist, and an error that is syscall.EISDIR for a folder. Its other errors
+// are passed on. No path that it is given leads through a symbolic link.
 func Apply(patch []byte, read func(path string) (*File, error)) (Changes, error) {
-	files, _, err := gitdiff.Parse(bytes.NewReader(patch))
+	sections, err := parse(string(patch))
 	if err != nil {
-		return nil, reject("%s", strings.TrimPrefix(err.Error(), "gitdiff: "))
+		return nil, err
 	}
-	if len(files) == 0 {
-		return nil, reject("the patch holds no diff")
+	a := &applier{read: read, changes: Changes{}, leaving: map[string]bool{}, emptied: map[string]bool{}}
+	for _, s := range sections {
+		if s.IsDelete || s.IsRename {
+			a.leaving[s.OldName] = true
+			for _, dir := range folders(s.OldName) {
+				a.emptied[dir] = true
+			}
+		}
 	}
-	changes := Changes{}
-	current := func(path string) (*File, error) {
-		if filetree.CheckPath(path) != nil || slices.Contains(strings.Split(path, "/"), ".git") {
-			return nil, reject("%q is not a path in the repository", path)
-		}
-		if f, changed := changes[path]; changed {
-			return f, nil
-		}
-		return read(path)
-	}
-	for _, f := range files {
-		// The parser strips a/ and b/ only below a git header.
-		if !gitHeader.Match(patch) {
-			f.OldName, f.NewName = stripOne(f.OldName), stripOne(f.NewName)
-		}
-		if err := applyFile(f, current, changes); err != nil {
+	for _, s := range sections {
+		if err := a.apply(s); err != nil {
 			return nil, err
 		}
 	}
-	return changes, nil
+	if err := a.checkFolders(); err != nil {
+		return nil, err
+	}
+	return a.changes, nil
 }
 
-func stripOne(path string) string { return path[strings.IndexByte(path, '/')+1:] }
+type applier struct {
+	read    func(string) (*File, error)
+	changes Changes
+	written int
+	// leaving holds the paths that any section deletes or renames, and emptied
+	// their folders. As in git, another section may take such a path, even an earlier one.
+	leaving, emptied map[string]bool
+}
 
-func applyFile(f *gitdiff.File, current func(string) (*File, error), changes Changes) (err error) {
-	old := &File{Mode: 0o644}
-	if !f.IsNew {
-		if old, err = current(f.OldName); err != nil {
+func (a *applier) apply(s section) error {
+	old, err := a.source(&s)
+	if err != nil {
+		return err
+	}
+	if !s.IsDelete && (s.IsNew || s.NewName != s.OldName) {
+		if err := a.checkFree(s.NewName); err != nil {
 			return err
-		} else if old == nil {
-			return reject("%s: no such file", f.OldName)
 		}
 	}
-	if !f.IsDelete && f.NewName != f.OldName {
-		if existing, err := current(f.NewName); err != nil {
-			return err
-		} else if existing != nil {
-			return reject("%s: already exists", f.NewName)
-		}
-	}
-	result := &File{Mode: old.Mode}
-	if result.Data, err = patchContent(f, old.Data); err == nil && f.IsDelete && len(result.Data) > 0 {
-		err = errors.New("the file holds more than the patch deletes")
+	result := &File{}
+	if result.Mode, err = newMode(s, old.Mode); err == nil {
+		result.Data, err = newContent(s, old.Data)
 	}
 	if err != nil {
-		return reject("%s: %v", max(f.OldName, f.NewName), err)
+		return reject("%s: %v", s.name(), err)
 	}
-	if f.NewMode == gitSymlink {
-		result.Mode = fs.ModeSymlink
-	} else if f.NewMode != 0 {
-		result.Mode = f.NewMode.Perm()
+	if a.written += len(result.Data); a.written > maxWritten {
+		return reject("the patch writes more than the limit of %d bytes", maxWritten)
 	}
-	if f.IsDelete || f.IsRename {
-		changes[f.OldName] = nil
+	if _, taken := a.changes[s.OldName]; s.IsDelete || s.IsRename && !taken {
+		a.changes[s.OldName] = nil
 	}
-	if !f.IsDelete {
-		changes[f.NewName] = result
+	if !s.IsDelete {
+		a.changes[s.NewName] = result
 	}
 	return nil
 }
 
-func patchContent(f *gitdiff.File, old []byte) ([]byte, error) {
-	if f.IsBinary {
-		var out bytes.Buffer
-		err := gitdiff.Apply(&out, bytes.NewReader(old), f, gitdiff.WithMaxBinaryFragmentBytes(manifests.MaxPatchSize))
-		return out.Bytes(), err
-	}
-	lines := slices.Collect(strings.Lines(string(old)))
-	var out []string
-	done := 0
-	for i, hunk := range f.TextFragments {
-		var before, after []string
-		for _, line := range hunk.Lines {
-			if line.Old() {
-				before = append(before, line.Line)
-			}
-			if line.New() {
-				after = append(after, line.Line)
-			}
+// source returns the file that a section starts from. A rename or a copy starts
+// from the original, whatever earlier sections did to it.
+func (a *applier) source(s *section) (old *File, err error) {
+	if !s.IsNew {
+		var changed bool
+		if old, changed = a.changes[s.OldName]; !changed || s.IsRename || s.IsCopy {
+			old, err = a.original(s.OldName)
 		}
-		at := locate(lines, before, done, hunk)
-		if at < 0 {
-			return nil, fmt.Errorf("hunk %d does not match near line %d", i+1, hunk.OldPosition)
-		}
-		out = append(append(out, lines[done:at]...), after...)
-		done = at + len(before)
+		s.IsNew = old == nil && !changed && s.mayCreate()
 	}
-	return []byte(strings.Join(append(out, lines[done:]...), "")), nil
+	switch {
+	case errors.Is(err, syscall.EISDIR):
+		return nil, reject("%s: not a file", s.OldName)
+	case err != nil:
+		return nil, err
+	case s.IsNew:
+		return &File{}, nil
+	case old == nil:
+		return nil, reject("%s: no such file", s.OldName)
+	}
+	return old, nil
 }
 
-// locate finds the place nearest to where a hunk says it is, from line first on.
-// As in git, a hunk that starts at line 1 must match there, and one with no
-// trailing context must match at the end.
-func locate(lines, before []string, first int, hunk *gitdiff.TextFragment) int {
-	last := len(lines) - len(before)
-	if hunk.TrailingContext == 0 {
-		first = max(first, last)
+func (a *applier) checkFree(name string) error {
+	existing, err := a.original(name)
+	if errors.Is(err, syscall.EISDIR) {
+		if a.emptied[name] {
+			return nil
+		}
+		return reject("%s: a folder is in the way", name)
 	}
-	if hunk.OldPosition <= 1 {
-		last = min(last, 0)
+	if existing != nil && !a.leaving[name] {
+		return reject("%s: already exists", name)
 	}
-	stated := int(max(int64(first), min(hunk.OldPosition-1, int64(last))))
-	for distance := 0; stated+distance <= last || stated-distance >= first; distance++ {
-		for _, at := range []int{stated + distance, stated - distance} {
-			if first <= at && at <= last && slices.Equal(lines[at:at+len(before)], before) {
-				return at
+	return err
+}
+
+// original reads a file as it was before the patch.
+func (a *applier) original(name string) (*File, error) {
+	isGit := func(name string) bool { return strings.EqualFold(name, ".git") }
+	if filetree.CheckPath(name) != nil || slices.ContainsFunc(strings.Split(name, "/"), isGit) {
+		return nil, reject("%.200q is not a path in the repository", name)
+	}
+	for _, dir := range folders(name) {
+		// A folder gives an error. Any other failure recurs when the file itself is read.
+		switch f, err := a.read(dir); {
+		case err != nil:
+		case f != nil && !a.leaving[dir]:
+			return nil, reject("%s: %s is not a folder", name, dir)
+		case f != nil:
+			return nil, nil
+		}
+	}
+	return a.read(name)
+}
+
+// checkFolders refuses a patch that writes below a file or link of its own making.
+func (a *applier) checkFolders() error {
+	for _, name := range slices.Sorted(maps.Keys(a.changes)) {
+		for _, dir := range folders(name) {
+			if a.changes[name] != nil && a.changes[dir] != nil {
+				return reject("%s: %s is not a folder", name, dir)
 			}
 		}
 	}
-	return -1
+	return nil
+}
+
+// folders lists the folders that lead to a path, outermost first.
+func folders(name string) (dirs []string) {
+	for i := range len(name) {
+		if name[i] == '/' {
+			dirs = append(dirs, name[:i])
+		}
+	}
+	return dirs
 }
