@@ -2,6 +2,7 @@ package oci
 
 import (
 	"archive/tar"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -27,7 +28,7 @@ func indexArchive(f *os.File) (*archiveFS, error) {
 	r, metadata := tar.NewReader(f), 0
 	for range maxLayerEntries + 1 {
 		h, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return a, nil
 		} else if err != nil {
 			return nil, err

@@ -3,13 +3,17 @@ package oci_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
 
+	v1 "github.com/opencontainers/image-spec/specs-go/v1"
+
 	"reprise/internal/filetree"
+	it "reprise/internal/imagetest"
 	"reprise/internal/oci"
 	"reprise/internal/owners"
 	"reprise/internal/testenv"
@@ -170,4 +174,8 @@ func run(t *testing.T, program string, args ...string) string {
 func skopeo(t *testing.T, args ...string) string {
 	t.Helper()
 	return run(t, "skopeo", append([]string{"--insecure-policy", "--tmpdir", t.TempDir()}, args...)...)
+}
+
+func readBlob(l *it.Layout, desc v1.Descriptor, v any) {
+	check(json.Unmarshal(must(os.ReadFile(l.Path(desc.Digest))), v))
 }

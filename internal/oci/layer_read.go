@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -44,20 +45,20 @@ func readLayer(ctx context.Context, blob io.Reader, batch *store.Batch) (*manife
 	defer plain.Close()
 	h := sha256.New()
 	stream := bufio.NewReaderSize(&guardedReader{ctx: ctx, r: io.TeeReader(plain, h), left: maxLayerSize}, 64<<10)
-	entries, err := readEntries(tar.NewReader(stream), batch)
+	entries, err := readEntries(tar.NewReader(stream), batch, maxLayerEntries, maxMetadata)
 	if err == nil {
 		_, err = io.Copy(io.Discard, stream) // the padding counts towards the diff id
 	}
 	return &manifests.Listing{Entries: entries}, manifests.SumOf(h), err
 }
 
-func readEntries(r *tar.Reader, batch *store.Batch) ([]manifests.Entry, error) {
+func readEntries(r *tar.Reader, batch *store.Batch, entryLimit, metadataLimit int) ([]manifests.Entry, error) {
 	entries := []manifests.Entry{}
 	// By the stated sizes, so that a sparse file counts in full and a bomb is refused unread.
 	left, metadata := int64(maxLayerSize), 0
-	for len(entries) <= maxLayerEntries {
+	for range entryLimit + 1 {
 		h, err := r.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return entries, nil
 		} else if err != nil {
 			return nil, fmt.Errorf("read the tar stream: %w", err)
@@ -70,7 +71,7 @@ func readEntries(r *tar.Reader, batch *store.Batch) ([]manifests.Entry, error) {
 				return nil, errTooLarge
 			}
 		}
-		if metadata += metadataSize(h); metadata > maxMetadata {
+		if metadata += metadataSize(h); metadata > metadataLimit {
 			return nil, errTooMuchMetadata
 		}
 		e, err := entryOf(h)

@@ -1,0 +1,100 @@
+package oci_test
+
+import (
+	"archive/tar"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	it "reprise/internal/imagetest"
+	"reprise/internal/oci"
+	"reprise/internal/testenv"
+)
+
+// daemonScript hides the host's settings, state and cgroups from the daemon.
+const daemonScript = `set -e
+mount -t proc proc /proc
+for dir in /run /sys/fs/cgroup /etc; do mount -n -t tmpfs tmpfs $dir; done
+exec "$1" --host "$2" --group 0 --data-root /run/data --storage-driver vfs \
+	--bridge none --iptables=false --ip-forward=false --ip-masq=false`
+
+// startDaemon runs dockerd in namespaces of its own, never with the rights of the
+// host's root, and points DOCKER_HOST at it. It stores images and starts nothing.
+func startDaemon(t *testing.T) (docker func(args ...string) string) {
+	dir := socketDir(t)
+	host := "unix://" + dir + "/docker.sock"
+	cmd := exec.Command("sh", "-c", daemonScript, "sh", testenv.Program(t, "dockerd"), host)
+	cmd.Dir, cmd.Env = "/", []string{"PATH=" + os.Getenv("PATH") + ":/usr/sbin:/sbin"}
+	uids := []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}}
+	gids := []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}}
+	if os.Getuid() == 0 {
+		const nobody = 65534
+		uids[0].HostID, gids[0].HostID = nobody, nobody
+		check(os.Chown(dir, nobody, nobody))
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID | syscall.CLONE_NEWIPC,
+		UidMappings: uids, GidMappings: gids, GidMappingsEnableSetgroups: os.Getuid() == 0,
+		Credential: &syscall.Credential{NoSetGroups: os.Getuid() != 0},
+		Pdeathsig:  syscall.SIGKILL,
+	}
+	if err := serve(t, cmd, dir+"/docker.sock"); err != nil {
+		testenv.Lacks(t, "needs dockerd to start in a user namespace: %v", err)
+	}
+	t.Setenv("DOCKER_HOST", host)
+	return func(args ...string) string {
+		return strings.TrimSpace(run(t, "docker", append([]string{"--host", host}, args...)...))
+	}
+}
+
+func TestDaemon(t *testing.T) {
+	docker := startDaemon(t)
+	// The daemon has one id, so it can make neither devices nor files of other owners.
+	l, s, dir := it.NewLayout(t), newStore(t), t.TempDir()
+	c := capture(t, s, l.Add("x", it.Tar(
+		it.Dir("usr").WithMode(0o751), it.File("usr/su", "su").WithMode(0o4755), it.Symlink("bin", "usr"), it.File("usr/gone", ""),
+		it.Dir("testbed").WithTime(5, 0), it.File("testbed/caf\xe9", "x"), it.Node(tar.TypeFifo, "testbed/fifo", 0o600),
+	), it.Tar(it.Whiteout("usr/gone"), it.HardLink("testbed/link", "usr/su"))))
+	c.export(t, dir, oci.Tag("Team__Project-1"))
+	capture(t, s, l.Add("y", saying("other"))).export(t, dir, "other")
+	const name = "reprise/team_1776_project-1"
+	docker("load", "--input", tarred(t, dir))
+	docker("tag", "reprise/other", name+":v2")
+
+	id := docker("images", "--quiet", name+":latest")
+	for _, image := range []string{name, name + ":latest", id, docker("images", "--quiet", "--no-trunc", name+":latest")} {
+		if got := c.wantSame(t, "docker-daemon:"+image); !slices.Equal(got.Layers, c.Layers) {
+			t.Errorf("%s has layers %v, want %v", image, got.Layers, c.Layers)
+		}
+	}
+	wantSays(t, "docker-daemon:"+name+":v2", "other")
+	wantError(t, unpackError(t, s, "docker-daemon:reprise/absent"), "the daemon answered")
+
+	file := t.TempDir() + "/saved.tar"
+	docker("save", "--output", file, name)
+	c.wantSame(t, "docker-archive:"+file+":"+name)
+	wantSays(t, "docker-archive:"+file+":"+name+":v2", "other")
+
+	// What a container would see, less what Docker adds to it.
+	docker("export", "--output", file, docker("create", "--network", "none", name))
+	want, got := describe(c.root), describe(capture(t, s, l.Add("flat", it.Plain(must(os.ReadFile(file))))).root)
+	for path := range got {
+		if top, _, _ := strings.Cut(path, "/"); slices.Contains([]string{".dockerenv", "dev", "etc", "proc", "sys"}, top) {
+			delete(got, path)
+		}
+	}
+	if diff := differences(want, got); diff != "" {
+		t.Errorf("a container's files differ:\n%s", diff)
+	}
+}
+
+func TestDaemonOutOfReach(t *testing.T) {
+	s := newStore(t)
+	t.Setenv("DOCKER_HOST", "unix://"+socketDir(t)+"/absent.sock")
+	wantError(t, unpackError(t, s, "docker-daemon:image"), "absent.sock", "DOCKER_HOST")
+	t.Setenv("DOCKER_TLS_VERIFY", "1")
+	wantError(t, unpackError(t, s, "docker-daemon:image"), "docker save")
+}
