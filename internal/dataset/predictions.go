@@ -3,6 +3,8 @@ package dataset
 import (
 	"fmt"
 	"slices"
+
+	"reprise/manifests"
 )
 
 // Prediction is a model's patch for one instance.
@@ -19,12 +21,13 @@ type Prediction struct {
 // ids first appear. Of several for one id the last wins, and duplicates names
 // that id once. Any malformed prediction is an error for the whole file, since
 // leaving it out would change the score.
-func ReadPredictions(path string) (preds []Prediction, duplicates []string, err error) {
+func ReadPredictions(path string) (preds []Prediction, duplicates []string, from manifests.Source, err error) {
 	data, err := readFile(path, maxFileSize)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, from, err
 	}
-	return parsePredictions(path, data)
+	preds, duplicates, err = parsePredictions(path, data)
+	return preds, duplicates, source(path, data), err
 }
 
 func parsePredictions(path string, data []byte) (preds []Prediction, duplicates []string, err error) {

@@ -28,7 +28,7 @@ func TestPredictionShapes(t *testing.T) {
 		"escaped pair":  {`{"instance_id": "a", "model_patch": "\ud83d\udc1b\ufffd"}`, []Prediction{{"a", "", []byte("🐛\ufffd")}}},
 	} {
 		for form, text := range savedForms(c.text) {
-			got, duplicates, err := ReadPredictions(write(t, "preds.txt", text))
+			got, duplicates, _, err := ReadPredictions(write(t, "preds.txt", text))
 			if err != nil || duplicates != nil || !reflect.DeepEqual(got, c.want) {
 				t.Errorf("%s, %s: got %q, %q, %v", shape, form, got, duplicates, err)
 			}
@@ -38,7 +38,7 @@ func TestPredictionShapes(t *testing.T) {
 
 func TestLastDuplicateWins(t *testing.T) {
 	text := `{"a": {"model_patch": "1"}, "b": {"model_patch": "2"}, "a": {"model_patch": "3"}, "c": {"instance_id": "a", "model_patch": "4"}}`
-	got, duplicates, err := ReadPredictions(write(t, "preds", text))
+	got, duplicates, _, err := ReadPredictions(write(t, "preds", text))
 	want := []Prediction{{"a", "", []byte("4")}, {"b", "", []byte("2")}}
 	if err != nil || !reflect.DeepEqual(got, want) || !slices.Equal(duplicates, []string{"a"}) {
 		t.Errorf("got %q, %q, %v", got, duplicates, err)

@@ -40,7 +40,7 @@ func TestPublicDatasets(t *testing.T) {
 		"classic-verified-50/test.parquet":                classic,
 		"custom-10/final_10_instances_with_f2p_p2p.jsonl": classic,
 	}, func(t *testing.T, path string, want result) {
-		rows, err := Read(path)
+		rows, _, err := Read(path)
 		if want.good+want.bad == 0 {
 			wantError(t, err, want.reason)
 			return
@@ -75,7 +75,7 @@ func TestPublicPredictions(t *testing.T) {
 		"vorflux-verified/all_preds.jsonl":           {count: 500},
 		"wrong-keys-lite/all_preds.jsonl":            {reason: `:1: model_patch: missing; the keys found are "instance_id", "model_name", "model_id", "prediction"`},
 	}, func(t *testing.T, path string, want result) {
-		preds, duplicates, err := ReadPredictions(path)
+		preds, duplicates, _, err := ReadPredictions(path)
 		if want.reason != "" {
 			wantError(t, err, want.reason)
 		} else if got := (result{count: len(preds), duplicates: len(duplicates)}); got != want {

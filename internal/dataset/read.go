@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"reprise/manifests"
 )
 
 // Read returns the instances in a suite file, which is named *.yaml or *.yml,
@@ -17,20 +19,24 @@ import (
 // A malformed row comes back with its Err set, and with an empty ID if it has
 // no usable one. An id that is used more than once gives a single Row, with Err
 // set. The error is for a file that is unusable as a whole.
-func Read(path string) ([]Row, error) {
+func Read(path string) ([]Row, manifests.Source, error) {
 	read, limit := readRows, int64(maxFileSize)
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".yaml" || ext == ".yml" {
 		read, limit = readSuite, maxSuiteFileSize
 	}
 	data, err := readFile(path, limit)
 	if err != nil {
-		return nil, err
+		return nil, manifests.Source{}, err
 	}
 	rows, err := read(path, data)
 	if err == nil && len(rows) == 0 {
-		return nil, fmt.Errorf("%s: it has no instances", path)
+		err = fmt.Errorf("%s: it has no instances", path)
 	}
-	return rows, err
+	return rows, source(path, data), err
+}
+
+func source(path string, data []byte) manifests.Source {
+	return manifests.Source{Name: strings.ToValidUTF8(filepath.Base(path), "\uFFFD"), Digest: manifests.Sum(data)}
 }
 
 // readRows reads a file of SWE-bench rows, whose format it tells from the content.

@@ -34,7 +34,7 @@ func TestDocumentedSuiteLoads(t *testing.T) {
 	for _, name := range []string{"tests.diff", "gold.diff", "round.diff"} {
 		must(t, os.WriteFile(filepath.Join(filepath.Dir(path), name), []byte("+x\n"), 0o600))
 	}
-	rows, err := Read(path)
+	rows, _, err := Read(path)
 	if err != nil || len(rows) != 2 || rows[0].Err != nil || rows[1].Err != nil {
 		t.Errorf("got %+v, %v", rows, err)
 	}

@@ -59,7 +59,7 @@ func TestSuite(t *testing.T) {
 			},
 			Gold: []byte("+g"),
 		}}
-		if got, err := Read(path); err != nil || !reflect.DeepEqual(got, want) {
+		if got, _, err := Read(path); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v\nwant %+v", form, got, err, want)
 		}
 	}
@@ -127,14 +127,14 @@ func withInstance(keys string) string { return suiteTop + goodInstance + "- {" +
 
 func TestUnusableSuite(t *testing.T) {
 	for _, c := range fileFaults {
-		_, err := Read(write(t, "suite.yaml", c.yaml))
+		_, _, err := Read(write(t, "suite.yaml", c.yaml))
 		wantError(t, err, c.want)
 	}
 }
 
 func TestBadInstanceSparesTheOthers(t *testing.T) {
 	for _, c := range instanceFaults {
-		rows, err := Read(write(t, "suite.yaml", withInstance(c.yaml)))
+		rows, _, err := Read(write(t, "suite.yaml", withInstance(c.yaml)))
 		if err != nil || len(rows) != 2 || rows[0].Err != nil || (rows[1].ID == "b") != strings.HasPrefix(c.yaml, "id: b") {
 			t.Fatalf("%s: got %+v, %v", c.yaml, rows, err)
 		}
@@ -143,14 +143,14 @@ func TestBadInstanceSparesTheOthers(t *testing.T) {
 }
 
 func TestMissingSetting(t *testing.T) {
-	rows, err := Read(write(t, "suite.yaml", strings.Replace(suiteTop, "parser: pytest\n", "", 1)+goodInstance))
+	rows, _, err := Read(write(t, "suite.yaml", strings.Replace(suiteTop, "parser: pytest\n", "", 1)+goodInstance))
 	must(t, err)
 	wantError(t, rows[0].Err, "suite.yaml:5: parser or junit: missing; give it here or at the top")
 }
 
 func TestAliasesCannotGrowWithoutLimit(t *testing.T) {
 	text := suiteTop + "- {id: a, patch: &big " + strings.Repeat("x", 1<<20) + ", fail_to_pass: [" + strings.Repeat("*big, ", 3000) + "]}"
-	_, err := Read(write(t, "suite.yaml", text))
+	_, _, err := Read(write(t, "suite.yaml", text))
 	wantError(t, err, "its content is over the limit of 2048 MiB")
 }
 

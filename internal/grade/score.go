@@ -68,3 +68,10 @@ func classify(status manifests.TestStatus, evalType manifests.EvalType, maySkip 
 	}
 	return isPass(status), isFailure(status) || status == manifests.Missing
 }
+
+// Failures lists the tests whose statuses count against a patch, targets first.
+func Failures(tests *manifests.Tests, statuses map[string]manifests.TestStatus) []string {
+	v := Verdict{Tests: statuses}
+	v.score(tests)
+	return slices.Concat(v.FailToPass.Failure, v.PassToPass.Failure)
+}

@@ -52,3 +52,18 @@ func Probe(ctx context.Context, s *store.Store, way Way) error {
 	}
 	return nil
 }
+
+// Choose returns the way that is named if it works here or, given no name, the
+// cheapest one that does.
+func Choose(ctx context.Context, s *store.Store, name string) (Way, error) {
+	switch way := Way(name); way {
+	case Skeleton, Copy:
+		return way, Probe(ctx, s, way)
+	case "":
+		if Probe(ctx, s, Skeleton) == nil {
+			return Skeleton, nil
+		}
+		return Copy, Probe(ctx, s, Copy)
+	}
+	return "", fmt.Errorf("unknown way of mounting %.80q: want %s or %s", name, Skeleton, Copy)
+}

@@ -42,7 +42,7 @@ type Spec struct {
 const (
 	Upper      = "upper"
 	Work       = "work"
-	Mountpoint = "root"
+	Mountpoint = "mount"
 )
 
 // Step names a step of starting a sandbox, since each has its own remedy.

@@ -1,0 +1,182 @@
+// Package capture pins a dataset's instances in a store: each image as a Nix
+// closure and OCI layers, and the hidden tests and gold patch beside it.
+// Start with [Suite].
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"reprise/internal/dataset"
+	"reprise/internal/oci"
+	"reprise/internal/trial"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// Options say what to capture, and how.
+type Options struct {
+	// Name is the suite's name, and is required.
+	Name string
+	// IDs choose instances. Empty means all.
+	IDs []string
+	// Image replaces each row's image. In it, {instance_id} stands for the id, and
+	// {image_id} for the id as SWE-bench's image names spell it.
+	Image string
+	// Force replaces what has the name, and validates afresh.
+	Force bool
+	// NoValidate leaves instances unvalidated, and needs no sandbox.
+	NoValidate bool
+	// Settings are those of validation. A zero field takes its default.
+	Settings manifests.Settings
+	// Workers is how many instances are worked on at once. Zero means one for each CPU, up to 8.
+	Workers int
+	// Mount is as in replay.Options.
+	Mount string
+	// Progress, if set, is called for one event at a time.
+	Progress func(Event)
+}
+
+// Event is a step in the capture of an instance.
+type Event struct {
+	InstanceID string
+	// Stage says in words what is going on. Step and Steps measure it, if they are not zero.
+	Stage       string
+	Step, Steps int64
+	// Note is something that the user should hear of, such as a retry.
+	Note string
+	// Instance or Err is set in an instance's last event.
+	Instance *manifests.Instance
+	Err      error
+	// Done and Total count instances.
+	Done, Total int
+}
+
+// Suite captures the instances in source, a suite file or a file of SWE-bench v5
+// rows, and names the result. An instance that cannot be captured is listed in the
+// suite's Failures and stops no other. If none can, nothing is named, and Suite
+// returns the failures with an error.
+//
+// If the name holds a suite of the same inputs, or a capture of it was cut short,
+// what was done is kept. If it holds anything else, the error is store.ErrInUse.
+func Suite(ctx context.Context, s *store.Store, source string, opts Options) (*manifests.Suite, error) {
+	claim, err := s.Claim(opts.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer claim.Release()
+	rows, from, err := readRows(source, opts)
+	if err != nil {
+		return nil, err
+	}
+	c := &capturer{
+		store: s, claim: claim, opts: opts, total: len(rows),
+		importer: &oci.Importer{Store: s},
+		suite:    &manifests.Suite{Instances: []manifests.Instance{}, Source: from},
+	}
+	if err := c.recall(rows); err != nil {
+		return nil, err
+	}
+	if err := c.prepareValidation(ctx); err != nil {
+		return nil, err
+	}
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(trial.Workers(opts.Workers))
+	for i := range rows {
+		g.Go(func() error { return c.add(ctx, &rows[i]) })
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	return c.suite, c.publish()
+}
+
+type capturer struct {
+	store    *store.Store
+	claim    *store.Claim
+	opts     Options
+	importer *oci.Importer
+	images   sync.Map // imageKey to func() (*environment, error)
+
+	// named is the suite that has the name, and journal what a capture that was cut short had done.
+	named   manifests.Suite
+	journal map[string]*manifests.Instance
+
+	runner   *trial.Runner
+	settings manifests.Digest
+
+	mu    sync.Mutex
+	suite *manifests.Suite
+	total int
+}
+
+// add captures one row. Its error ends the whole capture.
+func (c *capturer) add(ctx context.Context, row *dataset.Row) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	in, err := c.capture(ctx, row)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, store.ErrInUse):
+		return err
+	case err != nil && c.named.Find(row.ID) != nil:
+		// An image that is out of reach today must not cost the suite what it holds.
+		c.report(Event{InstanceID: row.ID, Note: fmt.Sprintf("kept as it was captured before: %v", err)})
+		in, err = c.named.Find(row.ID), nil
+	}
+	c.report(Event{InstanceID: row.ID, Instance: in, Err: err})
+	return nil
+}
+
+func (c *capturer) capture(ctx context.Context, row *dataset.Row) (*manifests.Instance, error) {
+	if row.Err != nil {
+		return nil, row.Err
+	}
+	in, err := c.pin(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.checkUnchanged(in.ID, in.Inputs); err != nil {
+		return nil, err
+	}
+	if in.Validation, err = c.label(ctx, in); err != nil {
+		return nil, err
+	}
+	return in, c.claim.Append(manifests.FormatInstance, in)
+}
+
+// report passes an event on, and enters an instance that it ends in the suite.
+func (c *capturer) report(e Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e.Err != nil {
+		c.suite.Failures = append(c.suite.Failures, manifests.Failure{InstanceID: e.InstanceID, Error: validText(e.Err.Error())})
+	} else if e.Instance != nil {
+		c.suite.Instances = append(c.suite.Instances, *e.Instance)
+	}
+	e.Done, e.Total = len(c.suite.Instances)+len(c.suite.Failures), c.total
+	if c.opts.Progress != nil {
+		c.opts.Progress(e)
+	}
+}
+
+func (c *capturer) publish() error {
+	slices.SortFunc(c.suite.Instances, func(a, b manifests.Instance) int { return strings.Compare(a.ID, b.ID) })
+	slices.SortFunc(c.suite.Failures, func(a, b manifests.Failure) int { return strings.Compare(a.InstanceID, b.InstanceID) })
+	if len(c.suite.Instances) == 0 {
+		first := c.suite.Failures[0]
+		return fmt.Errorf("no instance could be captured; %s: %s", first.InstanceID, first.Error)
+	}
+	return c.claim.Publish(c.suite)
+}
+
+// validText makes text fit for a document, which holds only UTF-8.
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }

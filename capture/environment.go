@@ -1,0 +1,111 @@
+package capture
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"reprise/internal/dataset"
+	"reprise/internal/filetree"
+	"reprise/internal/oci"
+	"reprise/internal/owners"
+	"reprise/internal/rootfs"
+	"reprise/internal/trial"
+	"reprise/manifests"
+	"reprise/nix"
+)
+
+// environment is an image once it is in the store.
+type environment struct {
+	document, digest manifests.Digest
+	image            manifests.Image
+	// grader is the one for a row that names none.
+	grader string
+}
+
+type imageKey struct{ reference, repository string }
+
+// environment stores a row's image. Rows that share one get the same, even if its tag moves meanwhile.
+func (c *capturer) environment(ctx context.Context, row *dataset.Row) (*environment, error) {
+	c.report(Event{InstanceID: row.ID, Stage: "opening the image"})
+	once, _ := c.images.LoadOrStore(imageKey{row.Image, row.Repository}, sync.OnceValues(func() (*environment, error) {
+		return c.addImage(ctx, row)
+	}))
+	return once.(func() (*environment, error))()
+}
+
+func (c *capturer) addImage(ctx context.Context, row *dataset.Row) (*environment, error) {
+	img, err := oci.Open(ctx, row.Image, oci.Options{
+		Scratch: c.store.Scratch,
+		Waiting: func(reason string) { c.report(Event{InstanceID: row.ID, Note: reason}) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer img.Close()
+	root, layers, err := c.importer.Unpack(ctx, img, func(done, total int64) {
+		c.report(Event{InstanceID: row.ID, Stage: "reading layers", Step: done, Steps: total})
+	})
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := findCheckout(root, row.Repository)
+	if err != nil {
+		return nil, fmt.Errorf("image %s: %w", img.Reference, err)
+	}
+	c.report(Event{InstanceID: row.ID, Stage: "making store paths"})
+	config := manifests.Config{
+		Architecture: img.Config.Architecture, Repository: checkout.Path(),
+		WorkingDir: img.Config.Config.WorkingDir, Env: img.Config.Config.Env,
+	}
+	env := &environment{
+		image:  manifests.Image{Reference: validText(img.Reference), Digest: img.Digest, Layers: layers},
+		grader: defaultGrader(root, config),
+	}
+	if env.image.Config, err = c.store.Put(img.RawConfig); err != nil {
+		return nil, err
+	}
+	env.document, env.digest, err = c.addTree(ctx, root, checkout, config)
+	return env, err
+}
+
+func (c *capturer) addTree(ctx context.Context, root, checkout *filetree.Node, config manifests.Config) (document, digest manifests.Digest, err error) {
+	shares, err := owners.Split(root, checkout, c.store.Bytes)
+	if err != nil {
+		return document, digest, err
+	}
+	env, err := nix.AddEnvironment(ctx, c.store, config, shares)
+	if err != nil {
+		return document, digest, err
+	}
+	if env.Layers, err = oci.DiffIDs(ctx, c.store, shares, env.Root.Listing); err != nil {
+		return document, digest, err
+	}
+	document, err = c.store.Save(env)
+	return document, env.Digest, err
+}
+
+func findCheckout(root *filetree.Node, repository string) (*filetree.Node, error) {
+	checkout := root.Stat(repository)
+	if !checkout.IsDir() {
+		return nil, fmt.Errorf("it has no folder %q for the repository", repository)
+	}
+	// A sandbox mounts over these.
+	if dir := checkout.Path(); dir == "/" || slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(d string) bool { return filetree.Within(dir, d) }) {
+		return nil, fmt.Errorf("the repository cannot be in %q", dir)
+	}
+	return checkout, nil
+}
+
+func defaultGrader(root *filetree.Node, config manifests.Config) string {
+	hasGit := slices.ContainsFunc(filepath.SplitList(rootfs.Getenv(config, "PATH")), func(dir string) bool {
+		return root.Stat(path.Join(dir, "git")).IsFile()
+	})
+	if hasGit && root.Stat("/bin/bash").IsFile() {
+		return trial.SWEBench5
+	}
+	return trial.Strict1
+}

@@ -1,0 +1,60 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+
+	"reprise/internal/dataset"
+	"reprise/internal/trial"
+	"reprise/manifests"
+	"reprise/nix"
+)
+
+// pin stores all that a row describes.
+func (c *capturer) pin(ctx context.Context, row *dataset.Row) (*manifests.Instance, error) {
+	env, err := c.environment(ctx, row)
+	if err != nil {
+		return nil, err
+	}
+	tests, err := manifests.Encode(testsOf(row))
+	if err != nil {
+		return nil, err
+	}
+	in := &manifests.Instance{
+		ID: row.ID, Environment: env.document, Image: env.image,
+		Inputs: manifests.Inputs{
+			manifests.InputEnvironment: env.digest,
+			manifests.InputTests:       manifests.Sum(tests),
+			manifests.InputPatch:       manifests.Sum(row.Gold),
+		},
+	}
+	// The files of these two paths are the very objects that the inputs name.
+	hidden := map[string][]byte{"tests.json": tests}
+	for name, data := range map[string][]byte{"eval_script": row.Script, "test.patch": row.TestPatch} {
+		if len(data) > 0 {
+			hidden[name] = data
+		}
+	}
+	if in.TestsPath, err = nix.AddFiles(ctx, c.store, row.ID+"-tests", hidden); err != nil {
+		return nil, err
+	}
+	if in.GoldPath, err = nix.AddFiles(ctx, c.store, row.ID+"-gold", map[string][]byte{"gold.patch": row.Gold}); err != nil {
+		return nil, err
+	}
+	if in.Inputs[manifests.InputGrader], err = trial.SaveGrader(c.store, cmp.Or(row.Grader, env.grader)); err != nil {
+		return nil, err
+	}
+	in.Statement, err = c.store.Save(&row.Statement)
+	return in, err
+}
+
+func testsOf(row *dataset.Row) *manifests.Tests {
+	tests := row.Tests
+	if len(row.Script) > 0 {
+		tests.Script = manifests.Sum(row.Script)
+	}
+	if len(row.TestPatch) > 0 {
+		tests.TestPatch = manifests.Sum(row.TestPatch)
+	}
+	return &tests
+}

@@ -1,0 +1,84 @@
+package capture
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"reprise/internal/dataset"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// recall reads what earlier captures left under the name. It refuses a suite with
+// other rows now, before any image is fetched.
+func (c *capturer) recall(rows []dataset.Row) error {
+	refs, err := c.store.Journal(c.opts.Name)
+	if err != nil {
+		return err
+	}
+	c.journal = map[string]*manifests.Instance{}
+	for _, ref := range refs {
+		// What cannot be read is done again.
+		if in := new(manifests.Instance); ref.Format == manifests.FormatInstance && c.store.Load(ref.Digest, in) == nil {
+			c.journal[in.ID] = in
+		}
+	}
+	if c.opts.Force {
+		return nil
+	}
+	if found, err := c.claim.Current(manifests.FormatSuite, &c.named); err != nil || !found {
+		return err
+	}
+	var ids []string
+	for i := range rows {
+		row := &rows[i]
+		ids = append(ids, row.ID)
+		if row.Err != nil {
+			if c.named.Find(row.ID) != nil {
+				return fmt.Errorf("%q: %w: it has %s, whose row is now malformed: %w", c.opts.Name, store.ErrInUse, row.ID, row.Err)
+			}
+			continue
+		}
+		tests, err := manifests.Encode(testsOf(row))
+		if err != nil {
+			return err
+		}
+		if err := c.checkUnchanged(row.ID, manifests.Inputs{manifests.InputTests: manifests.Sum(tests), manifests.InputPatch: manifests.Sum(row.Gold)}); err != nil {
+			return err
+		}
+	}
+	if slices.Sort(ids); !slices.Equal(ids, c.named.IDs()) {
+		return fmt.Errorf("%q: %w: it has other instances", c.opts.Name, store.ErrInUse)
+	}
+	return nil
+}
+
+// checkUnchanged returns store.ErrInUse if the named suite has the instance with other inputs than these.
+func (c *capturer) checkUnchanged(id string, inputs manifests.Inputs) error {
+	old := c.named.Find(id)
+	for _, kind := range slices.Sorted(maps.Keys(inputs)) {
+		if old != nil && old.Inputs[kind] != inputs[kind] {
+			return fmt.Errorf("%q: %w: the %s input of %s has changed", c.opts.Name, store.ErrInUse, kind, id)
+		}
+	}
+	return nil
+}
+
+// earlierLabel returns the validation that an earlier capture under this name gave
+// the same inputs, under the same settings.
+func (c *capturer) earlierLabel(in *manifests.Instance) (manifests.Validation, bool) {
+	for _, old := range []*manifests.Instance{c.journal[in.ID], c.named.Find(in.ID)} {
+		if old == nil || !maps.Equal(old.Inputs, in.Inputs) || old.Validation.Status == manifests.Unvalidated {
+			continue
+		}
+		stale := slices.ContainsFunc(old.Validation.Results, func(d manifests.Digest) bool {
+			var res manifests.Result
+			return c.store.Load(d, &res) != nil || !c.opts.NoValidate && res.Inputs[manifests.InputSettings] != c.settings
+		})
+		if !stale {
+			return old.Validation, true
+		}
+	}
+	return manifests.Validation{}, false
+}

@@ -1,0 +1,125 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"reprise/internal/grade"
+	"reprise/internal/trial"
+	"reprise/manifests"
+)
+
+// prepareValidation finds out that this host has no sandbox before any image is fetched.
+func (c *capturer) prepareValidation(ctx context.Context) (err error) {
+	if c.opts.NoValidate {
+		return nil
+	}
+	if c.settings, err = trial.SaveSettings(c.store, c.opts.Settings, manifests.Settings{}); err != nil {
+		return err
+	}
+	c.runner, err = trial.NewRunner(ctx, c.store, c.opts.Mount)
+	return err
+}
+
+// controls are the trials of a validation, in order.
+var controls = []struct {
+	name    string
+	gold    bool
+	attempt int
+}{{"gold", true, 1}, {"no patch", false, 1}, {"gold again", true, 2}, {"no patch again", false, 2}}
+
+// control is what one of them gave.
+type control struct {
+	*manifests.Result
+	statuses manifests.Statuses
+}
+
+func (c *capturer) label(ctx context.Context, in *manifests.Instance) (manifests.Validation, error) {
+	if earlier, ok := c.earlierLabel(in); ok {
+		return earlier, nil
+	}
+	v := manifests.Validation{Status: manifests.Unvalidated}
+	if c.opts.NoValidate {
+		return v, nil
+	}
+	var done []control
+	for i, next := range controls {
+		c.report(Event{InstanceID: in.ID, Stage: "validating: " + next.name, Step: int64(i), Steps: int64(len(controls))})
+		got, d, err := c.runControl(ctx, in, next.gold, next.attempt)
+		if err != nil {
+			return v, err
+		}
+		done, v.Results = append(done, got), append(v.Results, d)
+		if got.Outcome == manifests.InfraError {
+			v.Reason = fmt.Sprintf("%s ended in %s", next.name, got)
+			return v, nil
+		}
+	}
+	var tests manifests.Tests
+	if err := c.store.Load(in.Inputs[manifests.InputTests], &tests); err != nil {
+		return v, err
+	}
+	v.Status, v.Reason, v.Tests = judge(&tests, done[0], done[1], done[2], done[3])
+	return v, nil
+}
+
+func (c *capturer) runControl(ctx context.Context, in *manifests.Instance, gold bool, attempt int) (got control, d manifests.Digest, err error) {
+	t := manifests.Trial{InstanceID: in.ID, Attempt: attempt, Inputs: maps.Clone(in.Inputs)}
+	t.Inputs[manifests.InputSettings] = c.settings
+	if !gold {
+		t.Inputs[manifests.InputPatch] = manifests.NoPatch()
+	}
+	if got.Result, err = c.runner.Try(ctx, in, t); err != nil {
+		return got, d, err
+	}
+	d, err = c.store.Save(got.Result)
+	if !got.Statuses.IsZero() {
+		err = errors.Join(err, c.store.Load(got.Statuses, &got.statuses))
+	}
+	return got, d, err
+}
+
+// judge puts flaky first: the other labels would claim more than was seen.
+func judge(tests *manifests.Tests, gold, none, goldAgain, noneAgain control) (manifests.Status, string, []string) {
+	switch {
+	case !gold.agrees(goldAgain):
+		return flaky("gold", gold, goldAgain)
+	case !none.agrees(noneAgain):
+		return flaky("no patch", none, noneAgain)
+	case gold.Outcome != manifests.Resolved && gold.Statuses.IsZero():
+		return manifests.GoldFails, fmt.Sprintf("gold gave %s", gold), nil
+	case gold.Outcome != manifests.Resolved:
+		return manifests.GoldFails, fmt.Sprintf("gold gave %s", gold), grade.Failures(tests, gold.statuses.Tests)
+	case none.Outcome == manifests.Resolved:
+		return manifests.PassesUnpatched, "the target tests pass with no patch", tests.FailToPass
+	}
+	return manifests.Valid, "", nil
+}
+
+func flaky(name string, first, second control) (manifests.Status, string, []string) {
+	var moved []string
+	for id, status := range first.statuses.Tests {
+		if other, ok := second.statuses.Tests[id]; ok && other != status {
+			moved = append(moved, id)
+		}
+	}
+	slices.Sort(moved)
+	if first.Outcome == second.Outcome {
+		return manifests.Flaky, fmt.Sprintf("%s gave %s twice, with other test statuses", name, first.Outcome), moved
+	}
+	return manifests.Flaky, fmt.Sprintf("%s gave %s, and then %s", name, first, second), moved
+}
+
+func (c control) agrees(other control) bool {
+	return c.Outcome == other.Outcome && c.Statuses == other.Statuses
+}
+
+func (c control) String() string {
+	if detail := c.Observation.Detail; detail != "" {
+		return fmt.Sprintf("%s (%s)", c.Outcome, detail)
+	}
+	return string(c.Outcome)
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"reprise/capture"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+func (a *app) captureCommand() *cobra.Command {
+	var work workFlags
+	var opts capture.Options
+	cmd := &cobra.Command{
+		Use:   "capture SOURCE --name SUITE",
+		Short: "Pin a benchmark's instances, and check that each one works offline",
+		Long: `Pin a benchmark's instances, and check that each one works offline.
+
+SOURCE holds SWE-bench v5 rows as Parquet, JSONL or JSON, or is a suite file named
+*.yaml. Each instance is run twice with its gold patch and twice with none, and
+labelled. The same command resumes.`,
+		Example: `  reprise capture test.parquet --name verified -i pallets__flask-5014
+  reprise capture test.parquet --name verified --image 'docker-archive:images/{instance_id}.tar'
+  reprise capture suite.yaml --name private`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opts.Name, opts.IDs, opts.Force = work.name, work.ids, work.force
+			opts.Workers, opts.Mount, opts.Settings = work.workers, work.mount, work.settings
+			if !opts.NoValidate {
+				a.warnOfFewCPUs(&work)
+			}
+			return a.withStore(cmd.Context(), true, func(s *store.Store) error { return a.capture(cmd.Context(), s, args[0], opts) })
+		},
+	}
+	work.add(cmd, "suite")
+	cmd.Flags().StringVar(&opts.Image, "image", "", "take each image from this `reference`, which may hold {instance_id} or {image_id}")
+	cmd.Flags().BoolVar(&opts.NoValidate, "no-validate", false, "do not run the instances")
+	return a.jsonFlag(cmd)
+}
+
+func (a *app) capture(ctx context.Context, s *store.Store, source string, opts capture.Options) error {
+	p := a.newProgress("capture")
+	opts.Progress = func(e capture.Event) {
+		p.overall(e.Done, e.Total)
+		switch {
+		case e.Err != nil:
+			p.finished(e.InstanceID, "not captured: "+e.Err.Error(), e.Done, e.Total)
+		case e.Instance != nil:
+			p.finished(e.InstanceID, string(e.Instance.Validation.Status), e.Done, e.Total)
+		case e.Note != "":
+			p.linef("%s: %s", e.InstanceID, e.Note)
+		default:
+			p.working(e.InstanceID, e.Stage, e.Step, e.Steps)
+		}
+	}
+	suite, err := capture.Suite(ctx, s, source, opts)
+	p.close()
+	if err != nil {
+		return err
+	}
+	n, err := load(s, opts.Name)
+	if err != nil {
+		return err
+	}
+	if err := a.showSuite(s, n, summaryOnly); err != nil {
+		return err
+	}
+	undone := len(suite.Failures)
+	if !opts.NoValidate {
+		undone += len(slices.DeleteFunc(suite.Instances, func(in manifests.Instance) bool { return in.Validation.Status != manifests.Unvalidated }))
+	}
+	if undone > 0 {
+		return hinted{fmt.Errorf("%s could not be captured and validated", count(undone, "instance")), "the same command tries again, and keeps what is done"}
+	}
+	return nil
+}

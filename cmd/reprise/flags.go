@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"reprise/internal/rootfs"
+	"reprise/internal/sandbox"
+	"reprise/internal/trial"
+	"reprise/manifests"
+)
+
+// positive is a flag whose zero value means that it was not given.
+type positive int
+
+func (p *positive) String() string { return strconv.Itoa(int(*p)) }
+func (p *positive) Type() string   { return "int" }
+
+func (p *positive) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return errors.New("want a whole number above 0")
+	}
+	*p = positive(n)
+	return nil
+}
+
+// workFlags are what capture and replay share.
+type workFlags struct {
+	name     string
+	ids      []string
+	force    bool
+	workers  int
+	mount    string
+	settings manifests.Settings
+}
+
+func (w *workFlags) add(cmd *cobra.Command, noun string) {
+	f := cmd.Flags()
+	f.StringVar(&w.name, "name", "", "the `name` of the new "+noun+" (required)")
+	f.StringSliceVarP(&w.ids, "instance", "i", nil, "only this instance `id`; repeat it for more")
+	f.BoolVar(&w.force, "force", false, "replace what has the name")
+	f.VarP((*positive)(&w.workers), "workers", "j", "work on `N` instances at once (default one for each CPU, up to 8)")
+	f.VarP((*positive)(&w.settings.TimeoutSeconds), "timeout", "t", "`seconds` that an instance's tests may take (default "+strconv.Itoa(trial.DefaultTimeout)+")")
+	f.Var((*positive)(&w.settings.CPUs), "cpus", "the tests see `N` CPUs (default "+strconv.Itoa(trial.DefaultCPUs)+")")
+	f.StringVar((*string)(&w.settings.Level), "determinism", "", "the determinism `level` (default "+string(manifests.Isolated)+")")
+	completeFlag(cmd, "determinism", string(manifests.Isolated))
+	mountFlag(cmd, &w.mount)
+	_ = cmd.MarkFlagRequired("name")
+}
+
+func mountFlag(cmd *cobra.Command, way *string) {
+	cmd.Flags().StringVar(way, "mount", os.Getenv("REPRISE_MOUNT"), "the `way` to mount: skeleton or copy (default $REPRISE_MOUNT, else the first that works)")
+	completeFlag(cmd, "mount", string(rootfs.Skeleton), string(rootfs.Copy))
+}
+
+// warnOfFewCPUs says so when this host lowers a default, since that changes each result's digest.
+func (a *app) warnOfFewCPUs(w *workFlags) {
+	if n := len(sandbox.CPUs()); w.settings.CPUs == 0 && 0 < n && n < trial.DefaultCPUs {
+		a.warnf("this host gives %s, so the results are those of --cpus %d, not of the default %d", count(n, "CPU"), n, trial.DefaultCPUs)
+	}
+}

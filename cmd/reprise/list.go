@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"reprise/manifests"
+	"reprise/replay"
+	"reprise/store"
+)
+
+type entryView struct {
+	Name string `json:"name"`
+	Kind string `json:"kind"`
+	// Digest is a suite's digest or a run's results_digest.
+	Digest    *manifests.Digest `json:"digest"`
+	Manifest  manifests.Digest  `json:"manifest"`
+	Instances int               `json:"instances"`
+	summary   string
+}
+
+func (a *app) listCommand() *cobra.Command {
+	return a.jsonFlag(&cobra.Command{
+		Use:   "list",
+		Short: "List the suites and runs in the store",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			views := []entryView{}
+			err := a.withStore(cmd.Context(), false, func(s *store.Store) error {
+				entries, err := s.Entries()
+				for _, e := range entries { // one that is damaged hides no other
+					n, loadErr := load(s, e.Name)
+					if err = errors.Join(err, loadErr); loadErr == nil {
+						views = append(views, viewEntry(n))
+					}
+				}
+				return err
+			})
+			if errors.Is(err, errNoStore) {
+				a.logf("%s yet", safe(err.Error()))
+				err = nil
+			}
+			a.report(map[string]any{"entries": views}, func() { a.printEntries(views) })
+			return err
+		},
+	})
+}
+
+func viewEntry(n *named) entryView {
+	v := entryView{Name: n.Name, Digest: known(n.Digest), Manifest: n.Manifest}
+	if n.run == nil {
+		v.Kind, v.Instances, v.summary = "suite", len(n.suite.IDs()), suiteSummary(n.suite)
+		return v
+	}
+	score := replay.Tally(n.run, n.suite)
+	v.Kind, v.Instances = "run", score.Full.Instances
+	v.summary = fmt.Sprintf("%d of %d resolved", score.Full.Resolved, score.Full.Instances)
+	for _, part := range appendCount(appendCount(nil, score.Outcomes[manifests.InfraError], "infra_error"), score.Pending, "pending") {
+		v.summary += ", " + part
+	}
+	return v
+}
+
+func (a *app) printEntries(views []entryView) {
+	rows := [][]string{{"NAME", "KIND", "DIGEST", "CONTENT"}}
+	for _, v := range views {
+		digest := "none"
+		if v.Digest != nil {
+			digest = v.Digest.Hex()[:12]
+		}
+		rows = append(rows, []string{v.Name, v.Kind, digest, v.summary})
+	}
+	if len(views) > 0 {
+		a.table(rows)
+	}
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"reprise/internal/grade"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+type logsFlags struct{ apply, patch, masked, noPatch bool }
+
+func (a *app) logsCommand() *cobra.Command {
+	var f logsFlags
+	cmd := &cobra.Command{
+		Use:   "logs NAME ID",
+		Short: "Print an instance's test log",
+		Long: `Print an instance's test log, or the log of applying its patch if the tests did not run.
+
+For a suite, it is the log of the gold patch in validation. A file or a pipe gets
+the exact bytes. On a terminal, control characters are shown and not obeyed.`,
+		Args:              cobra.ExactArgs(2),
+		ValidArgsFunction: a.completeArgs(names(), instanceIDs),
+		RunE: a.inStore(func(_ context.Context, s *store.Store, args []string) error {
+			res, err := findResult(s, args[0], args[1], f.noPatch)
+			if err != nil {
+				return err
+			}
+			data, err := readLog(s, res, f)
+			if err != nil {
+				return err
+			}
+			a.report(map[string]any{"instance_id": res.InstanceID, "digest": manifests.Sum(data), "text": string(data)}, func() {
+				if isTerminal(a.stdout) {
+					data = []byte(safeLines(strings.ReplaceAll(string(data), "\r\n", "\n")))
+				}
+				a.write(data)
+			})
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&f.apply, "apply", false, "print the log of applying the patch")
+	cmd.Flags().BoolVar(&f.patch, "patch", false, "print the patch")
+	cmd.Flags().BoolVar(&f.masked, "masked", false, "leave out the durations, as for masked_log_digest")
+	cmd.Flags().BoolVar(&f.noPatch, "no-patch", false, "for a suite: print the log of the run with no patch")
+	cmd.MarkFlagsMutuallyExclusive("apply", "patch", "masked")
+	return a.jsonFlag(cmd)
+}
+
+// findResult returns a run's result, or one from a suite's validation.
+func findResult(s *store.Store, ref, id string, noPatch bool) (*manifests.Result, error) {
+	n, err := load(s, ref)
+	switch {
+	case err != nil:
+		return nil, err
+	case n.run != nil && noPatch:
+		return nil, usagef("--no-patch is for a suite, and %q is a run", ref)
+	case n.run != nil:
+		return n.result(id)
+	}
+	in, err := n.instance(id)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range in.Validation.Results {
+		res := new(manifests.Result)
+		if err := s.Load(d, res); err != nil || noPatch == (res.Inputs[manifests.InputPatch] == manifests.NoPatch()) {
+			return res, err
+		}
+	}
+	return nil, fmt.Errorf("%s was not validated, so it has no such log", id)
+}
+
+func readLog(s *store.Store, res *manifests.Result, f logsFlags) ([]byte, error) {
+	o := res.Observation
+	d, what := cmp.Or(o.Log, o.ApplyLog), "log"
+	switch {
+	case f.apply:
+		d, what = o.ApplyLog, "log of applying a patch"
+	case f.patch:
+		d, what = res.Inputs[manifests.InputPatch], "patch"
+	case f.masked:
+		d, what = o.Log, "test log"
+	}
+	if d.IsZero() || d == manifests.NoPatch() {
+		return nil, fmt.Errorf("%s has no %s; its outcome is %s", res.InstanceID, what, strings.TrimSuffix(fmt.Sprintf("%s: %s", res.Outcome, o.Detail), ": "))
+	}
+	data, err := s.Bytes(d)
+	if err != nil || !f.masked {
+		return data, err
+	}
+	var tests manifests.Tests
+	err = s.Load(res.Inputs[manifests.InputTests], &tests)
+	return grade.Mask(tests.Parser, data), err
+}

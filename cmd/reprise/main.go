@@ -1,0 +1,73 @@
+// Command reprise pins coding benchmarks, replays patches on them offline, and
+// compares the results. Run "reprise help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"reprise/internal/version"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once, which is safe too
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(a.run(ctx, os.Args[1:]))
+}
+
+// app is one command's surroundings, and the flags that many commands share.
+type app struct {
+	stdin          *os.File
+	stdout, stderr io.Writer
+	storeFlag      string
+	json           bool
+	// writeErr is the first failure to write a result.
+	writeErr error
+}
+
+// run returns the exit status.
+func (a *app) run(ctx context.Context, args []string) int {
+	root := &cobra.Command{
+		Use:   "reprise",
+		Short: "Make a coding-benchmark score something a stranger can run again",
+		Long: `Make a coding-benchmark score something a stranger can run again.
+
+capture pins a benchmark's instances, replay runs patches on them offline, and
+verify says whether two runs are the same. "reprise demo" shows all three.`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.PersistentFlags().StringVar(&a.storeFlag, "store", a.storeFlag, "the store's `folder` (default $REPRISE_STORE, else $XDG_DATA_HOME/reprise)")
+	_ = root.MarkPersistentFlagDirname("store")
+	root.AddCommand(
+		a.demoCommand(), a.doctorCommand(), a.captureCommand(), a.replayCommand(), a.verifyCommand(), a.showCommand(),
+		a.listCommand(), a.logsCommand(), a.shellCommand(), a.exportCommand(), a.removeCommand(), a.storeCommand())
+	// Cobra checks flags and arguments before it calls a command, and gives its errors no type.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	root.SetArgs(args)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = errInterrupted
+	} else if a.writeErr != nil {
+		err = a.writeErr
+	} else if err != nil && !started {
+		err = usageError{err}
+	}
+	return a.exitStatus(cmd, err)
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"reprise/manifests"
+	"reprise/replay"
+	"reprise/store"
+)
+
+func (a *app) storeDir() (string, error) {
+	if dir := cmp.Or(a.storeFlag, os.Getenv("REPRISE_STORE")); dir != "" {
+		return dir, nil
+	}
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "reprise"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", hinted{fmt.Errorf("find the store: %w", err), "name a folder with --store or REPRISE_STORE"}
+	}
+	return filepath.Join(home, ".local/share/reprise"), nil
+}
+
+var errNoStore = errors.New("there is no store")
+
+// withStore runs do on the store. Only with create is one made: a mistyped
+// folder must not pass for a store that is empty and sound.
+func (a *app) withStore(ctx context.Context, create bool, do func(*store.Store) error) error {
+	dir, err := a.storeDir()
+	if err != nil {
+		return err
+	}
+	if files, err := os.ReadDir(dir); !create && len(files) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		return fmt.Errorf("%w at %s", errNoStore, dir)
+	}
+	s, err := store.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := s.Close(); err != nil {
+			a.warnf("close the store: %v", err)
+		}
+	}()
+	return do(s)
+}
+
+// inStore makes a command's RunE from a function of a store that exists.
+func (a *app) inStore(do func(ctx context.Context, s *store.Store, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		return a.withStore(cmd.Context(), false, func(s *store.Store) error { return do(cmd.Context(), s, args) })
+	}
+}
+
+// named is a suite, or a run with its suite.
+type named struct {
+	store.Entry
+	suite *manifests.Suite
+	run   *manifests.Run // nil for a suite
+}
+
+func load(s *store.Store, ref string) (*named, error) {
+	e, err := s.Lookup(ref)
+	if err != nil {
+		return nil, err
+	}
+	n, suite := &named{Entry: e, suite: new(manifests.Suite)}, e.Manifest
+	if e.Kind == manifests.FormatRun {
+		if n.run, err = replay.Load(s, e.Name); err != nil {
+			return nil, err
+		}
+		suite = n.run.Suite
+	}
+	if err := s.Load(suite, n.suite); err != nil {
+		return nil, fmt.Errorf("read the suite of %q: %w", ref, err)
+	}
+	return n, nil
+}
+
+func (n *named) lacks(what, id string) error {
+	return hinted{fmt.Errorf("%q has no %s %q", n.Name, what, id), fmt.Sprintf("`reprise show %s` lists what it has", n.Name)}
+}
+
+func (n *named) instance(id string) (*manifests.Instance, error) {
+	if in := n.suite.Find(id); in != nil {
+		return in, nil
+	}
+	return nil, n.lacks("instance", id)
+}
+
+func (n *named) result(id string) (*manifests.Result, error) {
+	for i := range n.run.Results {
+		if res := &n.run.Results[i]; res.InstanceID == id {
+			return res, nil
+		}
+	}
+	return nil, n.lacks("result for", id)
+}
+
+// ids lists a suite's instances, or those that a run has patches for.
+func (n *named) ids() []string {
+	var ids []string
+	if n.run == nil {
+		for i := range n.suite.Instances {
+			ids = append(ids, n.suite.Instances[i].ID)
+		}
+		return ids
+	}
+	for _, t := range n.run.Trials() {
+		ids = append(ids, t.InstanceID)
+	}
+	return ids
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"reprise/internal/dataset"
+	"reprise/internal/trial"
+	"reprise/manifests"
+	"reprise/replay"
+	"reprise/store"
+)
+
+type replayFlags struct {
+	workFlags
+	predictions   string
+	gold, noPatch bool
+	suite, grader string
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	var f replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay (SUITE (-p FILE | --gold | --no-patch) | RUN) --name NAME",
+		Short: "Run patches on a suite, offline",
+		Long: `Run patches on a suite, offline.
+
+Given a run, replay executes its patches again, with its graders and settings
+unless flags replace them. The same command resumes. The exit status is 0 whatever
+the score, and 2 if some instance ended in an infra_error.`,
+		Example: `  reprise replay verified -p all_preds.jsonl --name theirs
+  reprise replay theirs --name again`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeArgs(names()),
+		RunE: a.inStore(func(ctx context.Context, s *store.Store, args []string) error {
+			plan, err := a.plan(s, args[0], &f)
+			if err != nil {
+				return err
+			}
+			return a.replay(ctx, s, plan, &f)
+		}),
+	}
+	f.add(cmd, "run")
+	cmd.Flags().StringVarP(&f.predictions, "predictions", "p", "", "the predictions `file`: JSONL, a JSON list, or an object keyed by id")
+	cmd.Flags().BoolVar(&f.gold, "gold", false, "run the gold patches")
+	cmd.Flags().BoolVar(&f.noPatch, "no-patch", false, "run the tests with no patch")
+	cmd.Flags().StringVar(&f.suite, "suite", "", "for a run: use the environments and tests of this `suite`")
+	cmd.Flags().StringVar(&f.grader, "grader", "", "the grader's `name` (default each instance's own)")
+	cmd.MarkFlagsMutuallyExclusive("predictions", "gold", "no-patch", "suite")
+	completeFlag(cmd, "grader", trial.Graders()...)
+	_ = cmd.RegisterFlagCompletionFunc("suite", a.complete(names(manifests.FormatSuite)))
+	_ = cmd.RegisterFlagCompletionFunc("instance", a.complete(instanceIDs))
+	return a.jsonFlag(cmd)
+}
+
+func (a *app) plan(s *store.Store, ref string, f *replayFlags) (*manifests.Run, error) {
+	n, err := load(s, ref)
+	if err != nil {
+		return nil, err
+	}
+	if n.Name == f.name {
+		return nil, usagef("--name %s would replace what is being replayed: choose another name", f.name)
+	}
+	choices := replay.Choices{IDs: f.ids, Grader: f.grader, Settings: f.settings}
+	hasPatches := f.gold || f.noPatch || f.predictions != ""
+	switch {
+	case n.run != nil && hasPatches:
+		return nil, usagef("%q is a run, and has patches of its own: name a suite to run others", ref)
+	case n.run != nil:
+		other, err := otherSuite(s, f.suite)
+		if err != nil {
+			return nil, err
+		}
+		return replay.PlanAgain(s, n.run, other, choices)
+	case !hasPatches:
+		return nil, usagef("%q is a suite: say what to run on it with -p FILE, --gold or --no-patch", ref)
+	}
+	patches, err := a.patches(f)
+	if err != nil {
+		return nil, err
+	}
+	a.warnOfFewCPUs(&f.workFlags)
+	return replay.Plan(s, n.Manifest, patches, choices)
+}
+
+func otherSuite(s *store.Store, ref string) (manifests.Digest, error) {
+	if ref == "" {
+		return manifests.Digest{}, nil
+	}
+	e, err := s.Lookup(ref)
+	if err == nil && e.Kind != manifests.FormatSuite {
+		err = usagef("--suite needs a suite, and %q is a run", ref)
+	}
+	return e.Manifest, err
+}
+
+func (a *app) patches(f *replayFlags) (replay.Patches, error) {
+	if f.gold {
+		return replay.Gold(), nil
+	} else if f.noPatch {
+		return replay.NoPatch(), nil
+	}
+	read, duplicates, source, err := dataset.ReadPredictions(f.predictions)
+	if len(duplicates) > 0 {
+		a.warnf("%s has more than one prediction for %s; the last counts", source.Name, some(duplicates))
+	}
+	predictions := make([]replay.Prediction, len(read))
+	for i, p := range read {
+		predictions[i] = replay.Prediction(p)
+	}
+	return replay.Predictions(source, predictions), err
+}
+
+func (a *app) replay(ctx context.Context, s *store.Store, plan *manifests.Run, f *replayFlags) error {
+	p := a.newProgress("replay")
+	run, err := replay.Execute(ctx, s, plan, replay.Options{
+		Name: f.name, Force: f.force, Workers: f.workers, Mount: f.mount,
+		Progress: func(e replay.Event) { showEvent(p, f.name, e) },
+	})
+	p.close()
+	if err != nil {
+		return err
+	}
+	n, err := load(s, f.name)
+	if err != nil {
+		return err
+	}
+	if err := a.showRun(s, n, summaryOnly); err != nil {
+		return err
+	}
+	if failed := replay.Tally(run, n.suite).Outcomes[manifests.InfraError]; failed > 0 {
+		return hinted{fmt.Errorf("%s ended in an infra_error", count(failed, "instance")), "the same command runs those again, and keeps the other results"}
+	}
+	return nil
+}
+
+func showEvent(p *progress, name string, e replay.Event) {
+	p.overall(e.Done, e.Total)
+	switch {
+	case e.Result != nil:
+		took := (time.Duration(e.Result.Observation.Milliseconds) * time.Millisecond).Seconds()
+		p.finished(e.InstanceID, fmt.Sprintf("%s in %.1f s", e.Result.Outcome, took), e.Done, e.Total)
+	case e.InstanceID != "":
+		p.working(e.InstanceID, "running", 0, 0)
+	case e.Done == e.Total:
+		p.linef("%s is already complete, so nothing was run; --force runs it afresh", name)
+	case e.Done > 0:
+		p.linef("resuming %s, with %d of %d done", name, e.Done, e.Total)
+	}
+}

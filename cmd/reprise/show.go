@@ -1,0 +1,59 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"reprise/store"
+)
+
+// depth says how much of a suite or run to print as text. JSON always has it all.
+type depth int
+
+const (
+	summaryOnly depth = iota // and the instances that need attention
+	everyInstance
+)
+
+func (a *app) showCommand() *cobra.Command {
+	return a.jsonFlag(&cobra.Command{
+		Use:               "show NAME [ID]",
+		Short:             "Show a suite or a run, or one instance of it",
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: a.completeArgs(names(), instanceIDs),
+		RunE: a.inStore(func(_ context.Context, s *store.Store, args []string) error {
+			switch n, err := load(s, args[0]); {
+			case err != nil:
+				return err
+			case n.run == nil && len(args) == 1:
+				return a.showSuite(s, n, everyInstance)
+			case n.run == nil:
+				return a.showInstance(s, n, args[1])
+			case len(args) == 1:
+				return a.showRun(s, n, everyInstance)
+			default:
+				return a.showResult(s, n, args[1])
+			}
+		}),
+	})
+}
+
+// fields prints labelled values, and leaves out the empty ones.
+func (a *app) fields(rows ...[]string) {
+	var kept [][]string
+	for _, row := range rows {
+		if row[1] != "" {
+			kept = append(kept, row)
+		}
+	}
+	a.table(kept)
+}
+
+// repeated gives a row for each value, with the label on the first.
+func repeated(label string, values []string) (rows [][]string) {
+	for _, value := range values {
+		rows, label = append(rows, []string{label, value}), ""
+	}
+	return rows
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"reprise/internal/grade"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+type resultView struct {
+	InstanceID   string                          `json:"instance_id"`
+	Attempt      int                             `json:"attempt"`
+	Resolved     bool                            `json:"resolved"`
+	Outcome      manifests.Outcome               `json:"outcome"`
+	Detail       string                          `json:"detail,omitempty"`
+	Flags        []string                        `json:"flags"`
+	Digest       manifests.Digest                `json:"digest"`
+	Inputs       manifests.Inputs                `json:"inputs"`
+	Tests        map[string]manifests.TestStatus `json:"tests"`
+	Log          *manifests.Digest               `json:"log_digest"`
+	MaskedLog    *manifests.Digest               `json:"masked_log_digest"`
+	AppliedBy    string                          `json:"applied_by,omitempty"`
+	Tree         string                          `json:"tree,omitempty"`
+	Install      []manifests.Install             `json:"install"`
+	Started      string                          `json:"started,omitempty"`
+	Milliseconds int64                           `json:"milliseconds"`
+	Host         map[string]string               `json:"host,omitempty"`
+}
+
+func viewResult(s *store.Store, res *manifests.Result) (resultView, error) {
+	statuses := manifests.Statuses{Tests: map[string]manifests.TestStatus{}}
+	if !res.Statuses.IsZero() {
+		if err := s.Load(res.Statuses, &statuses); err != nil {
+			return resultView{}, fmt.Errorf("read the test statuses of %s: %w", res.InstanceID, err)
+		}
+	}
+	o := res.Observation
+	return resultView{
+		InstanceID: res.InstanceID, Attempt: res.Attempt, Resolved: res.Outcome == manifests.Resolved, Outcome: res.Outcome,
+		Detail: o.Detail, Flags: list(o.Flags), Digest: res.Digest(), Inputs: res.Inputs, Tests: statuses.Tests,
+		Log: known(o.Log), MaskedLog: known(o.MaskedLog), AppliedBy: o.AppliedBy, Tree: o.Tree, Install: list(o.Install),
+		Started: o.Started, Milliseconds: o.Milliseconds, Host: o.Host,
+	}, nil
+}
+
+func (a *app) showResult(s *store.Store, n *named, id string) error {
+	res, err := n.result(id)
+	if err != nil {
+		return err
+	}
+	v, err := viewResult(s, res)
+	var tests manifests.Tests
+	var grader manifests.Grader
+	var settings manifests.Settings
+	err = errors.Join(err,
+		s.Load(res.Inputs[manifests.InputTests], &tests),
+		s.Load(res.Inputs[manifests.InputGrader], &grader),
+		s.Load(res.Inputs[manifests.InputSettings], &settings))
+	if err != nil {
+		return err
+	}
+	var installs, host []string
+	for _, i := range v.Install {
+		installs = append(installs, fmt.Sprintf("exit status %d: %s", i.ExitCode, i.Command))
+	}
+	for _, key := range slices.Sorted(maps.Keys(v.Host)) {
+		host = append(host, key+": "+v.Host[key])
+	}
+	a.report(v, func() {
+		a.fields(slices.Concat(
+			[][]string{{"instance", id}, {"outcome", string(v.Outcome)}, {"detail", v.Detail}, {"flags", strings.Join(v.Flags, ", ")}},
+			repeated("tests", describeTests(&tests, v.Tests)),
+			[][]string{{"applied by", v.AppliedBy}, {"tree", v.Tree}},
+			repeated("install", installs),
+			[][]string{
+				{"grader", fmt.Sprintf("%s, revision %d", grader.Name, grader.Revision)},
+				{"settings", fmt.Sprintf("%s, %s, timeout %d s", settings.Level, count(settings.CPUs, "CPU"), settings.TimeoutSeconds)},
+				{"ran", fmt.Sprintf("%s, for %.1f s", v.Started, float64(v.Milliseconds)/1000)},
+			},
+			repeated("host", host),
+			[][]string{{"digest", v.Digest.String()}})...)
+	})
+	return nil
+}
+
+// describeTests counts the listed tests, and names those that count against the patch.
+func describeTests(tests *manifests.Tests, statuses map[string]manifests.TestStatus) []string {
+	if len(statuses) == 0 {
+		return nil
+	}
+	failures := grade.Failures(tests, statuses)
+	lines := []string{fmt.Sprintf("%d listed, %d against the patch", len(statuses), len(failures))}
+	for _, id := range failures {
+		lines = append(lines, fmt.Sprintf("%s %s", statuses[id], id))
+	}
+	return lines
+}

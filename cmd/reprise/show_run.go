@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprise/manifests"
+	"reprise/replay"
+	"reprise/store"
+)
+
+type runView struct {
+	Name          string            `json:"name"`
+	Kind          string            `json:"kind"`
+	ResultsDigest *manifests.Digest `json:"results_digest"`
+	NoDigest      string            `json:"no_digest,omitempty"`
+	Manifest      manifests.Digest  `json:"manifest"`
+	Suite         manifests.Digest  `json:"suite"`
+	Patches       manifests.Source  `json:"patches"`
+	Models        []string          `json:"models"`
+	Score         replay.Score      `json:"score"`
+	Results       []resultView      `json:"results"`
+	Pending       []string          `json:"pending"`
+	Ignored       []string          `json:"ignored"`
+}
+
+func (a *app) showRun(s *store.Store, n *named, d depth) error {
+	run := n.run
+	v := runView{
+		Name: n.Name, Kind: "run", Manifest: n.Manifest, Suite: n.suite.Digest(), Patches: run.Patches, Models: list(run.Models),
+		Score: replay.Tally(run, n.suite), Results: []resultView{}, Pending: []string{}, Ignored: list(run.Ignored),
+	}
+	digest, err := run.ResultsDigest()
+	digestText := digest.String()
+	if v.ResultsDigest = known(digest); err != nil {
+		v.NoDigest, digestText = err.Error(), "none: "+err.Error()
+	}
+	for i := 0; a.json && i < len(run.Results); i++ {
+		view, err := viewResult(s, &run.Results[i])
+		if err != nil {
+			return err
+		}
+		v.Results = append(v.Results, view)
+	}
+	for _, t := range run.Pending {
+		v.Pending = append(v.Pending, t.InstanceID)
+	}
+	a.report(v, func() {
+		a.fields(slices.Concat(
+			[][]string{{"run", n.Name}, {"patches", describePatches(run)}},
+			scoreRows(run, v.Score),
+			[][]string{{"results_digest", digestText}})...)
+		a.instanceTable("OUTCOME", runRows(run, d))
+	})
+	return nil
+}
+
+func describePatches(run *manifests.Run) string {
+	if len(run.Models) == 0 {
+		return run.Patches.Name
+	}
+	return fmt.Sprintf("%s, by %s", run.Patches.Name, some(run.Models))
+}
+
+func rate(n, of int) string {
+	if of == 0 {
+		return "0 of 0"
+	}
+	return fmt.Sprintf("%d of %d (%.1f%%)", n, of, 100*float64(n)/float64(of))
+}
+
+func scoreRows(run *manifests.Run, score replay.Score) [][]string {
+	both := func(full, valid int) string {
+		return fmt.Sprintf("%s; of the valid instances, %s", rate(full, score.Full.Instances), rate(valid, score.Valid.Instances))
+	}
+	var applied, ignored string
+	if slices.ContainsFunc(run.Trials(), func(t manifests.Trial) bool { return t.Inputs[manifests.InputPatch] != manifests.NoPatch() }) {
+		applied = both(score.Full.Applied, score.Valid.Applied)
+	}
+	if len(run.Ignored) > 0 {
+		ignored = fmt.Sprintf("%s outside the suite: %s", count(len(run.Ignored), "prediction"), some(run.Ignored))
+	}
+	var outcomes []string
+	for _, outcome := range manifests.Outcomes() {
+		outcomes = appendCount(outcomes, score.Outcomes[outcome], string(outcome))
+	}
+	outcomes = appendCount(outcomes, score.NoPrediction, "with no prediction")
+	outcomes = appendCount(outcomes, score.NotCaptured, "not captured")
+	outcomes = appendCount(outcomes, score.Pending, "pending")
+	return [][]string{
+		{"resolved", both(score.Full.Resolved, score.Valid.Resolved)},
+		{"applied", applied},
+		{"outcomes", strings.Join(outcomes, ", ")},
+		{"ignored", ignored},
+	}
+}
+
+func runRows(run *manifests.Run, d depth) (rows [][]string) {
+	for i := range run.Results {
+		res := &run.Results[i]
+		note := res.Observation.Detail
+		if flags := res.Observation.Flags; len(flags) > 0 {
+			note = fmt.Sprintf("[%s] %s", strings.Join(flags, ", "), note)
+		}
+		if d == everyInstance || res.Observation.Detail != "" {
+			rows = append(rows, []string{res.InstanceID, string(res.Outcome), note})
+		}
+	}
+	for _, t := range run.Pending {
+		rows = append(rows, []string{t.InstanceID, "pending", ""})
+	}
+	return rows
+}

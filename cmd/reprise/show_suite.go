@@ -1,0 +1,150 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprise/manifests"
+	"reprise/store"
+)
+
+type suiteView struct {
+	Name      string              `json:"name"`
+	Kind      string              `json:"kind"`
+	Digest    manifests.Digest    `json:"digest"`
+	Manifest  manifests.Digest    `json:"manifest"`
+	Source    manifests.Source    `json:"source"`
+	Instances []instanceView      `json:"instances"`
+	Failures  []manifests.Failure `json:"failures"`
+}
+
+type instanceView struct {
+	InstanceID  string             `json:"instance_id"`
+	Status      manifests.Status   `json:"status"`
+	Reason      string             `json:"reason,omitempty"`
+	Tests       []string           `json:"tests_at_fault"`
+	Closure     string             `json:"closure"`
+	Layers      []manifests.Digest `json:"layers"`
+	TestsPath   string             `json:"tests_path"`
+	GoldPath    string             `json:"gold_path"`
+	Image       string             `json:"image"`
+	ImageDigest manifests.Digest   `json:"image_digest"`
+	Inputs      manifests.Inputs   `json:"inputs"`
+	// Parts are there only when one instance is shown.
+	Parts []partView `json:"parts,omitempty"`
+}
+
+type partView struct {
+	manifests.Owner
+	Bytecode bool   `json:"bytecode"`
+	Path     string `json:"path"`
+	NarSize  int64  `json:"nar_size"`
+}
+
+func viewInstance(s *store.Store, in *manifests.Instance, env *manifests.Environment) (instanceView, error) {
+	if err := s.Load(in.Environment, env); err != nil {
+		return instanceView{}, fmt.Errorf("read the environment of %s: %w", in.ID, err)
+	}
+	return instanceView{
+		InstanceID: in.ID, Status: in.Validation.Status, Reason: in.Validation.Reason, Tests: list(in.Validation.Tests),
+		Closure: env.Root.Path, Layers: env.Layers, TestsPath: in.TestsPath.Path, GoldPath: in.GoldPath.Path,
+		Image: in.Image.Reference, ImageDigest: in.Image.Digest, Inputs: in.Inputs,
+	}, nil
+}
+
+func (a *app) showSuite(s *store.Store, n *named, d depth) error {
+	v := suiteView{Name: n.Name, Kind: "suite", Digest: n.suite.Digest(), Manifest: n.Manifest, Source: n.suite.Source, Failures: list(n.suite.Failures)}
+	for i := 0; a.json && i < len(n.suite.Instances); i++ {
+		view, err := viewInstance(s, &n.suite.Instances[i], new(manifests.Environment))
+		if err != nil {
+			return err
+		}
+		v.Instances = append(v.Instances, view)
+	}
+	a.report(v, func() {
+		a.fields(
+			[]string{"suite", fmt.Sprintf("%s, from %s", n.Name, v.Source.Name)},
+			[]string{"instances", suiteSummary(n.suite)},
+			[]string{"digest", v.Digest.String()})
+		a.instanceTable("STATUS", suiteRows(n.suite, d))
+	})
+	return nil
+}
+
+// instanceTable prints rows of an id, a word and a note, if there are any.
+func (a *app) instanceTable(heading string, rows [][]string) {
+	if len(rows) > 0 {
+		a.printf("")
+		a.table(slices.Insert(rows, 0, []string{"INSTANCE", heading, ""}))
+	}
+}
+
+func suiteSummary(suite *manifests.Suite) string {
+	counts := map[manifests.Status]int{}
+	for i := range suite.Instances {
+		counts[suite.Instances[i].Validation.Status]++
+	}
+	var parts []string
+	for _, status := range []manifests.Status{manifests.Valid, manifests.GoldFails, manifests.PassesUnpatched, manifests.Flaky, manifests.Unvalidated} {
+		parts = appendCount(parts, counts[status], string(status))
+	}
+	return strings.Join(appendCount(parts, len(suite.Failures), "not captured"), ", ")
+}
+
+func appendCount(parts []string, n int, what string) []string {
+	if n == 0 {
+		return parts
+	}
+	return append(parts, fmt.Sprintf("%d %s", n, what))
+}
+
+func suiteRows(suite *manifests.Suite, d depth) (rows [][]string) {
+	for i := range suite.Instances {
+		v := suite.Instances[i].Validation
+		note := v.Reason
+		if len(v.Tests) > 0 {
+			note += ": " + some(v.Tests)
+		}
+		if d == everyInstance || note != "" {
+			rows = append(rows, []string{suite.Instances[i].ID, string(v.Status), note})
+		}
+	}
+	for _, f := range suite.Failures {
+		rows = append(rows, []string{f.InstanceID, "not captured", f.Error})
+	}
+	return rows
+}
+
+func (a *app) showInstance(s *store.Store, n *named, id string) error {
+	in, err := n.instance(id)
+	if err != nil {
+		return err
+	}
+	var env manifests.Environment
+	v, err := viewInstance(s, in, &env)
+	if err != nil {
+		return err
+	}
+	parts := [][]string{{"OWNER", "SIZE", "STORE PATH"}}
+	for _, p := range env.Parts {
+		v.Parts = append(v.Parts, partView{p.Owner, p.Bytecode, p.StorePath.Path, p.StorePath.NarSize})
+		parts = append(parts, []string{string(p.Owner.Kind), size(p.StorePath.NarSize), p.StorePath.Path})
+	}
+	a.report(v, func() {
+		a.fields(slices.Concat(
+			[][]string{{"instance", id}, {"status", string(v.Status)}, {"reason", v.Reason}},
+			repeated("tests at fault", v.Tests),
+			[][]string{
+				{"image", fmt.Sprintf("%s (%s)", v.Image, v.ImageDigest)},
+				{"repository", env.Config.Repository},
+				{"closure", fmt.Sprintf("%s, of %s", v.Closure, count(len(env.Parts), "store path"))},
+				{"layers", fmt.Sprint(len(v.Layers))},
+				{"tests", v.TestsPath},
+				{"gold patch", v.GoldPath},
+			})...)
+		a.printf("")
+		a.table(parts)
+	})
+	return nil
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"reprise/store"
+)
+
+func (a *app) storeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "store",
+		Short: "Check, clean or measure the store",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return usagef("say what to do: check, gc or usage") },
+	}
+	add := func(use, short string, do func(context.Context, *store.Store) error) {
+		cmd.AddCommand(a.jsonFlag(&cobra.Command{
+			Use: use, Short: short, Args: cobra.NoArgs,
+			RunE: a.inStore(func(ctx context.Context, s *store.Store, _ []string) error { return do(ctx, s) }),
+		}))
+	}
+	add("check", "Hash every object, and name what is damaged or missing", a.checkStore)
+	add("gc", "Free the space that no suite or run needs", a.collect)
+	add("usage", "Show the disk space that the store takes", a.usage)
+	return cmd
+}
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
+
+func (a *app) checkStore(ctx context.Context, s *store.Store) error {
+	report, err := s.Check(ctx)
+	if err != nil {
+		return err
+	}
+	a.report(report, func() {
+		for _, p := range report.Problems {
+			if len(p.Names) == 0 {
+				a.printf("%s", p.Message)
+			} else {
+				a.printf("%s; needed by %s", p.Message, some(p.Names))
+			}
+		}
+		a.printf("checked %s and %s: %s", count(report.Objects, "object"), count(report.Names, "name"), count(len(report.Problems), "problem"))
+	})
+	if len(report.Problems) > 0 {
+		return hinted{fmt.Errorf("the store %s is damaged", s.Dir()), "capture or replay what is named again, with --force; `reprise store gc` removes damage that nothing needs"}
+	}
+	return nil
+}
+
+func (a *app) collect(ctx context.Context, s *store.Store) error {
+	c, err := s.GC(ctx)
+	if err != nil {
+		return err
+	}
+	a.report(c, func() { a.printf("removed %s, and freed %s", count(c.Objects, "object"), size(c.Bytes)) })
+	if c.Busy {
+		a.warnf("other commands are using the store, so its objects were left alone")
+	}
+	return nil
+}
+
+func (a *app) usage(ctx context.Context, s *store.Store) error {
+	u, err := s.Usage(ctx)
+	if err != nil {
+		return err
+	}
+	a.report(u, func() {
+		a.fields(
+			[]string{"store", s.Dir()},
+			[]string{"objects", fmt.Sprintf("%s in %s, of which gc would free %s", size(u.ObjectBytes), count(u.Objects, "file"), size(u.UnneededBytes))},
+			[]string{"cached trees", size(u.TreeBytes)},
+			[]string{"scratch", size(u.ScratchBytes)},
+			[]string{"total", size(u.TotalBytes)})
+	})
+	return nil
+}

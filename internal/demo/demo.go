@@ -1,0 +1,68 @@
+// Package demo holds a benchmark of two instances that needs only a shell.
+package demo
+
+import (
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"reprise/internal/hostimage"
+)
+
+//go:embed example
+var example embed.FS
+
+// predictions gives each model's patch file for each instance.
+var predictions = map[string][][2]string{
+	"good": {{"leap-year", "leap-year.gold.diff"}, {"short-months", "short-months.gold.diff"}},
+	"bad":  {{"leap-year", "leap-year.bad.diff"}, {"short-months", "short-months.gold.diff"}},
+}
+
+// Write puts the benchmark in an empty folder: suite.yaml with its patches, an
+// image made of this host's /bin/sh and the repository, and the predictions
+// good.jsonl and bad.jsonl.
+func Write(dir string) error {
+	tree, err := fs.Sub(example, "example")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(dir, tree); err != nil {
+		return err
+	}
+	files := hostimage.Files{}
+	if err := files.AddProgram("/bin/sh", "/bin/sh"); err != nil {
+		return err
+	}
+	if err := files.AddFS("/calendar", os.DirFS(filepath.Join(dir, "repository"))); err != nil {
+		return err
+	}
+	if err := files.WriteLayout(filepath.Join(dir, "image"), v1.Config{}); err != nil {
+		return err
+	}
+	for model := range predictions {
+		if err := writePredictions(dir, model); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writePredictions(dir, model string) error {
+	var lines []byte
+	for _, p := range predictions[model] {
+		patch, err := os.ReadFile(filepath.Join(dir, p[1]))
+		if err != nil {
+			return err
+		}
+		line, err := json.Marshal(map[string]string{"instance_id": p[0], "model_name_or_path": model, "model_patch": string(patch)})
+		if err != nil {
+			return err
+		}
+		lines = append(append(lines, line...), '\n')
+	}
+	return os.WriteFile(filepath.Join(dir, model+".jsonl"), lines, 0o644)
+}

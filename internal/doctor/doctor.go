@@ -1,0 +1,91 @@
+// Package doctor finds out whether a host can replay, by trying, and names the
+// remedy where it cannot. Start with [Examine].
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/dustin/go-humanize"
+
+	"reprise/internal/disk"
+	"reprise/internal/rootfs"
+	"reprise/internal/sandbox"
+	"reprise/internal/trial"
+	"reprise/store"
+)
+
+// Report is what Examine found.
+type Report struct {
+	CanReplay bool    `json:"can_replay"`
+	Checks    []Check `json:"checks"`
+}
+
+// Check is one finding.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	// Remedy may have several lines.
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// Status says how much a finding matters.
+type Status string
+
+// The statuses.
+const (
+	OK      Status = "ok"
+	Limited Status = "limited" // replay works, at some cost
+	Failed  Status = "failed"
+)
+
+// roomForImage is about what one real image needs, with a copy of it to mount.
+const roomForImage = 5 << 30
+
+// Examine checks this host, with the store in dir.
+func Examine(ctx context.Context, dir string) Report {
+	h := host{files: os.DirFS("/"), getenv: os.Getenv}
+	s, err := store.Open(ctx, dir)
+	if err != nil {
+		return Report{Checks: []Check{{"store", Failed, err.Error(), "Name a folder that is yours to write, with --store or REPRISE_STORE."}}}
+	}
+	defer func() { _ = s.Close() }()
+	h.storeType = disk.Type(s.Dir())
+
+	r := Report{Checks: []Check{checkStore(s, h)}}
+	if err := rootfs.Probe(ctx, s, rootfs.Copy); err != nil {
+		r.Checks = append(r.Checks, Check{"sandbox", Failed, err.Error(), h.remedy(err)})
+		return r
+	}
+	r.CanReplay = true
+	r.Checks = append(r.Checks, Check{Name: "sandbox", Status: OK, Detail: "namespaces and overlayfs work, on Linux " + h.read("proc/sys/kernel/osrelease")})
+	mount := Check{Name: "mount", Status: OK, Detail: "skeleton: environments are mounted straight from the store"}
+	if rootfs.Probe(ctx, s, rootfs.Skeleton) != nil {
+		mount = Check{"mount", Limited, "copy: each environment is first copied out of the store, with the same results",
+			"To save that time and disk, use a recent kernel, and a store on a file system with user xattrs."}
+	}
+	r.Checks = append(r.Checks, mount, checkCPUs(len(sandbox.CPUs())))
+	return r
+}
+
+func checkStore(s *store.Store, h host) Check {
+	free, err := disk.Free(s.Dir())
+	if err != nil {
+		return Check{Name: "store", Status: Limited, Detail: err.Error()}
+	}
+	c := Check{Name: "store", Status: OK, Detail: fmt.Sprintf("%s, on %s, with %s free", s.Dir(), h.storeType, humanize.IBytes(uint64(free)))}
+	if free < roomForImage {
+		c.Status, c.Remedy = Limited, "One real image takes a few GiB. Run `reprise store gc`, or name a larger disk with --store."
+	}
+	return c
+}
+
+func checkCPUs(n int) Check {
+	if n < trial.DefaultCPUs {
+		return Check{"cpus", Limited, fmt.Sprintf("%d, and runs are recorded with %d by default", n, trial.DefaultCPUs),
+			fmt.Sprintf("Replay such a run with --cpus %d. It can then be equivalent, but not identical.", n)}
+	}
+	return Check{Name: "cpus", Status: OK, Detail: fmt.Sprint(n)}
+}

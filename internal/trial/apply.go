@@ -1,0 +1,119 @@
+package trial
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"reprise/internal/diff"
+	"reprise/internal/sandbox"
+	"reprise/manifests"
+)
+
+// leastApplyTime keeps a short timeout, meant for the tests, from cutting the patch off.
+const leastApplyTime = 120
+
+// applyPatch leaves the repository as the tests will find it.
+func (j *job) applyPatch(ctx context.Context) error {
+	ctx, cancel := within(ctx, max(j.settings.TimeoutSeconds, leastApplyTime), "applying the patch")
+	defer cancel()
+	// The index holds the inode numbers of another machine. Without git, this does nothing.
+	if _, err := j.exec(ctx, j.inRepository("git", "update-index", "-q", "--refresh"), j.newLog()); err != nil {
+		return err
+	}
+	o := &j.result.Observation
+	if j.patched {
+		out := j.newLog()
+		var err error
+		o.AppliedBy, err = j.grader.apply(j, ctx, out)
+		if err := j.keep(&o.ApplyLog, out.Bytes(), err); err != nil {
+			return err
+		}
+	}
+	return j.noteTree(ctx)
+}
+
+const patchFile = "/tmp/patch.diff"
+
+// officialSteps are tried in turn, each on a tree that was reset after the one before.
+var officialSteps = []string{
+	"git apply --verbose",
+	"git apply --verbose --3way",
+	"git apply --verbose --reject",
+	"patch --batch --forward --fuzz=5 -p1 -i",
+}
+
+// alreadyApplied is the last resort, and runs on whatever the last step left.
+const alreadyApplied = "git apply --check --reverse"
+
+func (j *job) applyAsSWEBench(ctx context.Context, out *log) (string, error) {
+	if err := j.box.WriteFile(ctx, patchFile, sandbox.File{Data: j.patch, Mode: 0o644}); err != nil {
+		return "", blame(err, manifests.ApplyFailed, "copy the patch in")
+	}
+	for i, step := range append(officialSteps[:len(officialSteps):len(officialSteps)], alreadyApplied) {
+		if i > 0 && step != alreadyApplied {
+			if _, err := j.exec(ctx, j.inRepository("/bin/bash", "-c", "git checkout -- . ; git clean -fd"), j.newLog()); err != nil {
+				return "", err
+			}
+		}
+		out.WriteString("$ " + step + " " + patchFile + "\n")
+		code, err := j.exec(ctx, j.inRepository(append(strings.Fields(step), patchFile)...), out)
+		if err != nil {
+			return "", err
+		}
+		if code == 0 {
+			return step, nil
+		}
+	}
+	return "", &ending{manifests.ApplyFailed, complaint(out.Bytes())}
+}
+
+// gitError passes over "error: while searching for:", which only introduces a quotation.
+var gitError = regexp.MustCompile(`(?m)^(?:error: |fatal: |cannot run ).*[^:\n]$`)
+
+func complaint(output []byte) string {
+	if line := gitError.Find(output); line != nil {
+		return strings.TrimPrefix(string(line), "error: ")
+	}
+	return "no step of the grader could apply the patch"
+}
+
+func (j *job) applyStrictly(ctx context.Context, out *log) (string, error) {
+	changes, err := j.changesOf(ctx, j.patch)
+	if err == nil {
+		err = j.write(ctx, changes)
+	}
+	if rejected, ok := errors.AsType[*diff.RejectError](err); ok {
+		out.WriteString(rejected.Reason + "\n")
+		return "", &ending{manifests.ApplyFailed, rejected.Reason}
+	} else if err != nil {
+		return "", blame(err, manifests.ApplyFailed, "apply the patch")
+	}
+	out.WriteString(fmt.Sprintf("files changed: %d\n", len(changes)))
+	return "built-in", nil
+}
+
+// treeScript hashes the work tree through an index and an object folder of its
+// own, so that the repository stays as the patch left it.
+const treeScript = `objects=$(git rev-parse --git-path objects) && index=$(git rev-parse --git-path index) &&
+GIT_ALTERNATE_OBJECT_DIRECTORIES=$(cd "$objects" && pwd) && mkdir -p ` + ownDir + `/objects && cp "$index" ` + ownDir + `/index &&
+export GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_OBJECT_DIRECTORY=` + ownDir + `/objects GIT_INDEX_FILE=` + ownDir + `/index &&
+git add --all 2>/dev/null && git write-tree`
+
+var treeID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
+
+// noteTree records the git tree id of the repository, if it is one and the image has git.
+func (j *job) noteTree(ctx context.Context) error {
+	out := j.newLog()
+	code, err := j.exec(ctx, j.inRepository("/bin/sh", "-c", treeScript), out)
+	if err != nil {
+		return err
+	}
+	if id := bytes.TrimSpace(out.Bytes()); code == 0 && treeID.Match(id) {
+		j.result.Observation.Tree = string(id)
+	}
+	return blame(j.box.RemoveAll(ctx, ownDir), manifests.NotRun, "clean up")
+}

@@ -1,0 +1,85 @@
+package trial
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"reprise/internal/rootfs"
+	"reprise/internal/sandbox"
+	"reprise/manifests"
+)
+
+// With no network, pip would retry for ten seconds before it fails in the same way.
+var offline = []string{"PIP_NO_INDEX=1", "PIP_RETRIES=0"}
+
+// command is a program, where it starts, and the variables that it gets beyond the image's.
+type command struct {
+	args []string
+	dir  string
+	env  []string
+}
+
+func (j *job) inRepository(args ...string) command {
+	return command{args: args, dir: j.env.Config.Repository}
+}
+
+func (j *job) sandboxed(c command) sandbox.Command {
+	return sandbox.Command{Args: c.args, Dir: c.dir, Env: rootfs.Environ(j.env.Config, append(c.env, offline...)...)}
+}
+
+// exec runs a command and adds its output to a log.
+func (j *job) exec(ctx context.Context, c command, out *log) (int, error) {
+	sc := j.sandboxed(c)
+	sc.Output = out
+	return j.box.Exec(ctx, sc)
+}
+
+// within gives a stage its time. Running out of it ends the sandbox, with an *ending as the cause.
+func within(ctx context.Context, seconds int, stage string) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second,
+		&ending{manifests.Timeout, fmt.Sprintf("%s did not end within %d s", stage, seconds)})
+}
+
+// log collects output, and ends the sandbox when it is over the limit.
+type log struct {
+	bytes.Buffer
+	job *job
+}
+
+func (j *job) newLog() *log { return &log{job: j} }
+
+func (l *log) Write(p []byte) (int, error) {
+	limit := l.job.settings.LogBytes
+	if room := limit - int64(l.Len()); int64(len(p)) > room {
+		n, _ := l.Buffer.Write(p[:max(room, 0)])
+		l.job.flag(flagLogLimit)
+		return n, &ending{manifests.Unresolved, fmt.Sprintf("the output went over the limit of %d bytes", limit)}
+	}
+	return l.Buffer.Write(p)
+}
+
+// The flags that a trial adds to those of its verdict.
+const (
+	flagLogLimit      = "log_limit"
+	flagInstallFailed = "install_failed"
+)
+
+func (j *job) flag(flags ...string) {
+	j.result.Observation.Flags = append(j.result.Observation.Flags, flags...)
+}
+
+// keep stores data and notes its digest. A failure to do so outranks the stage's own error.
+func (j *job) keep(d *manifests.Digest, data []byte, stageErr error) error {
+	if errors.Is(stageErr, context.Canceled) {
+		return stageErr
+	}
+	stored, err := j.store.Put(data)
+	if err != nil {
+		return err
+	}
+	*d = stored
+	return stageErr
+}

@@ -1,0 +1,104 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"reprise/internal/sandbox"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// ownDir holds the files that reprise needs in a sandbox and the official harness does not have.
+const ownDir = "/.reprise"
+
+// job is a trial with its inputs loaded.
+type job struct {
+	store    *store.Store
+	instance *manifests.Instance
+	result   *manifests.Result
+	box      *sandbox.Sandbox
+
+	env      manifests.Environment
+	tests    manifests.Tests
+	settings manifests.Settings
+	grader   grader
+	patched  bool
+	patch    []byte
+}
+
+// load reads each input by the digest that the result will carry.
+func (r *Runner) load(in *manifests.Instance, res *manifests.Result) (*job, error) {
+	inputs := res.Inputs
+	j := &job{store: r.store, instance: in, result: res, patched: inputs[manifests.InputPatch] != manifests.NoPatch()}
+	if unknown := inputs.Unknown(); len(unknown) > 0 {
+		return nil, fmt.Errorf("the %s is unknown", unknown[0])
+	}
+	var err error
+	if j.grader, j.settings, err = rules(r.store, inputs); err != nil {
+		return nil, err
+	}
+	if j.patched {
+		j.patch, err = r.store.Bytes(inputs[manifests.InputPatch])
+	}
+	if err := errors.Join(err, r.store.Load(in.Environment, &j.env), r.store.Load(inputs[manifests.InputTests], &j.tests)); err != nil {
+		return nil, err
+	}
+	if want := inputs[manifests.InputEnvironment]; j.env.Digest != want {
+		return nil, fmt.Errorf("the instance has environment %s, and the trial needs %s", j.env.Digest, want)
+	}
+	if arch := j.env.Config.Architecture; arch != runtime.GOARCH {
+		return nil, fmt.Errorf("the environment is for %s, and this host is %s", arch, runtime.GOARCH)
+	}
+	return j, nil
+}
+
+// run takes the job from a fresh sandbox to an outcome, or to an *ending.
+func (j *job) run(ctx context.Context) error {
+	tests, err := j.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	return j.runTests(ctx, tests)
+}
+
+// prepare applies the patch, and returns the tests ready to be put in place.
+func (j *job) prepare(ctx context.Context) (hiddenTests, error) {
+	tests, err := j.loadTests(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return tests, j.applyPatch(ctx)
+}
+
+// ending is an outcome that a trial reached without being graded.
+type ending struct {
+	outcome manifests.Outcome
+	detail  string
+}
+
+func (e *ending) Error() string { return fmt.Sprintf("%s: %s", e.outcome, e.detail) }
+
+// hostFaults are the errors from a file in the sandbox that no patch or image is to blame for.
+var hostFaults = []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EIO, syscall.ENOMEM, syscall.EMFILE, syscall.ENFILE, syscall.EROFS}
+
+// blame turns what the sandbox's own files refused into an ending. Other errors stay as they are.
+func blame(err error, outcome manifests.Outcome, what string) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		if errno, ok := errors.AsType[syscall.Errno](pathErr); ok && !slices.Contains(hostFaults, errno) {
+			return &ending{outcome, fmt.Sprintf("%s: %v", what, err)}
+		}
+	}
+	return err
+}
+
+// printable makes text from a sandbox fit for a document, which holds only UTF-8.
+func printable(text string) string {
+	return strings.ToValidUTF8(fmt.Sprintf("%.2000s", text), "\uFFFD")
+}

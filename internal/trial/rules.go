@@ -1,0 +1,123 @@
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"reprise/internal/sandbox"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// The names of the graders.
+const (
+	SWEBench5 = "swebench-5"
+	Strict1   = "strict-1"
+)
+
+// grader is a way to apply a patch. All of them judge a log as swebench 5.0.2 does.
+type grader struct {
+	revision int
+	// apply returns the step that applied the patch, or an *ending.
+	apply func(j *job, ctx context.Context, out *log) (string, error)
+}
+
+var graders = map[string]grader{
+	SWEBench5: {1, (*job).applyAsSWEBench},
+	Strict1:   {1, (*job).applyStrictly},
+}
+
+// levels maps each determinism level to its revision.
+var levels = map[manifests.Level]int{manifests.Isolated: 1}
+
+// The settings that nobody chose.
+const (
+	DefaultTimeout = 1800 // seconds, as in the official harness
+	DefaultCPUs    = 2
+	maxTimeout     = 30 * 24 * 3600
+	logLimit       = 256 << 20
+)
+
+// Graders lists the names of the graders.
+func Graders() []string { return slices.Sorted(maps.Keys(graders)) }
+
+// SaveGrader stores this build's revision of a grader, and returns it as an input.
+func SaveGrader(s *store.Store, name string) (manifests.Digest, error) {
+	g, ok := graders[name]
+	if !ok {
+		return manifests.Digest{}, unknownGrader(name)
+	}
+	return s.Save(&manifests.Grader{Name: name, Revision: g.revision})
+}
+
+func unknownGrader(name string) error {
+	return fmt.Errorf("unknown grader %.80q: the known ones are %s", name, strings.Join(Graders(), ", "))
+}
+
+// SaveSettings stores settings and returns them as an input. A field that is zero
+// in chosen comes from base or, if zero there too, is the default for this host.
+func SaveSettings(s *store.Store, chosen, base manifests.Settings) (manifests.Digest, error) {
+	settings := manifests.Settings{
+		Level:          cmp.Or(chosen.Level, base.Level, manifests.Isolated),
+		TimeoutSeconds: cmp.Or(chosen.TimeoutSeconds, base.TimeoutSeconds, DefaultTimeout),
+		CPUs:           cmp.Or(chosen.CPUs, base.CPUs, min(DefaultCPUs, hostCPUs())),
+		LogBytes:       cmp.Or(chosen.LogBytes, base.LogBytes, logLimit),
+	}
+	settings.Revision = levels[settings.Level]
+	if chosen.Level == "" {
+		settings.Revision = cmp.Or(base.Revision, settings.Revision)
+	}
+	if err := checkSettings(settings); err != nil {
+		return manifests.Digest{}, err
+	}
+	return s.Save(&settings)
+}
+
+// hostCPUs is at least 1 even off Linux, where the sandbox gives the better message.
+func hostCPUs() int { return max(1, len(sandbox.CPUs())) }
+
+func checkSettings(s manifests.Settings) error {
+	switch revision, ok := levels[s.Level]; {
+	case !ok:
+		return fmt.Errorf("this reprise has no determinism level %.80q: it has %s", s.Level, slices.Sorted(maps.Keys(levels)))
+	case s.Revision != revision:
+		return fmt.Errorf("level %s was recorded at revision %d, and this reprise has revision %d", s.Level, s.Revision, revision)
+	case s.TimeoutSeconds < 1 || s.TimeoutSeconds > maxTimeout:
+		return fmt.Errorf("a timeout of %d seconds is not between 1 and %d", s.TimeoutSeconds, maxTimeout)
+	case s.CPUs < 1 || s.CPUs > hostCPUs():
+		return fmt.Errorf("the settings ask for %d CPUs, and this host can give 1 to %d", s.CPUs, hostCPUs())
+	case s.LogBytes < 1:
+		return fmt.Errorf("a log limit of %d bytes leaves no room", s.LogBytes)
+	}
+	return nil
+}
+
+// rules loads the grader and the settings of a trial, and refuses those that
+// this build or host could not follow exactly.
+func rules(s *store.Store, inputs manifests.Inputs) (grader, manifests.Settings, error) {
+	var doc manifests.Grader
+	var settings manifests.Settings
+	err := errors.Join(s.Load(inputs[manifests.InputGrader], &doc), s.Load(inputs[manifests.InputSettings], &settings))
+	g, ok := graders[doc.Name]
+	switch {
+	case err != nil:
+	case !ok:
+		err = unknownGrader(doc.Name)
+	case doc.Revision != g.revision:
+		err = fmt.Errorf("grader %s was recorded at revision %d, and this reprise has revision %d", doc.Name, doc.Revision, g.revision)
+	default:
+		err = checkSettings(settings)
+	}
+	return g, settings, err
+}
+
+// Check returns an error unless this build and host can follow a trial's grader and settings.
+func Check(s *store.Store, inputs manifests.Inputs) error {
+	_, _, err := rules(s, inputs)
+	return err
+}

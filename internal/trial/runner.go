@@ -1,0 +1,97 @@
+// Package trial runs one patch on one instance, in a sandbox of its own. It is
+// what replay and capture's validation share. Start with [NewRunner].
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"reprise/internal/disk"
+	"reprise/internal/rootfs"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// lowDisk is the free space under which a test may have failed for want of it.
+const lowDisk = 32 << 20
+
+// Runner runs trials. It is safe for concurrent use.
+type Runner struct {
+	store *store.Store
+	way   rootfs.Way
+	cpus  *cpuPool
+	host  map[string]string
+}
+
+// NewRunner makes sure that this host can start a sandbox. mount is a rootfs.Way,
+// or empty for the cheapest one that works.
+func NewRunner(ctx context.Context, s *store.Store, mount string) (*Runner, error) {
+	way, err := rootfs.Choose(ctx, s, mount)
+	if err != nil {
+		return nil, err
+	}
+	return &Runner{store: s, way: way, cpus: newCPUPool(), host: hostFacts(way)}, nil
+}
+
+// Try runs a trial afresh, and stores what its result refers to. Whatever goes
+// wrong is an outcome; the error is only that ctx has ended.
+func (r *Runner) Try(ctx context.Context, in *manifests.Instance, t manifests.Trial) (*manifests.Result, error) {
+	start := time.Now()
+	res := &manifests.Result{Trial: t}
+	err := r.try(ctx, in, res)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	o := &res.Observation
+	if err != nil {
+		res.Outcome, res.Statuses, o.Detail = manifests.InfraError, manifests.Digest{}, err.Error()
+	}
+	o.Detail = printable(o.Detail)
+	o.Started, o.Milliseconds, o.Host = start.UTC().Format(time.RFC3339), time.Since(start).Milliseconds(), r.host
+	return res, nil
+}
+
+func (r *Runner) try(ctx context.Context, in *manifests.Instance, res *manifests.Result) error {
+	j, err := r.load(in, res)
+	if err != nil {
+		return err
+	}
+	if j.patched && len(j.patch) == 0 {
+		res.Outcome = manifests.EmptyPatch
+		return nil
+	}
+	return r.inside(ctx, j, func() error {
+		err := j.run(ctx)
+		if early, ok := errors.AsType[*ending](err); ok {
+			res.Outcome, res.Observation.Detail, err = early.outcome, early.detail, nil
+		}
+		// The scratch space is still there, so this is the disk as the tests left it.
+		if free, freeErr := disk.Free(r.store.Dir()); err == nil && freeErr == nil && free < lowDisk && res.Outcome != manifests.Resolved {
+			return fmt.Errorf("the store's disk is full, with %d bytes free, so the outcome %s cannot be trusted", free, res.Outcome)
+		}
+		return err
+	})
+}
+
+// inside gives the job a sandbox for as long as do runs.
+func (r *Runner) inside(ctx context.Context, j *job, do func() error) error {
+	root, err := rootfs.Open(ctx, r.store, j.instance.Environment, &j.env, r.way)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	scratch, err := root.NewScratch(ctx)
+	if err != nil {
+		return err
+	}
+	defer scratch.Remove()
+	cpus := r.cpus.take(j.settings.CPUs)
+	defer r.cpus.release(cpus)
+	if j.box, err = root.Enter(ctx, scratch, cpus); err != nil {
+		return err
+	}
+	defer j.box.Close()
+	return do()
+}

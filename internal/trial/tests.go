@@ -1,0 +1,65 @@
+package trial
+
+import (
+	"context"
+
+	"reprise/internal/grade"
+	"reprise/manifests"
+)
+
+// evalFile is where the official harness puts a row's script. A suite file's command goes there too.
+const evalFile = "/eval.sh"
+
+// hiddenTests are a row's script or a suite file's command.
+type hiddenTests interface {
+	// install puts the tests in the sandbox, and returns what runs them.
+	install(ctx context.Context) (command, error)
+	// run runs that command. It returns the log even with an error.
+	run(ctx context.Context, c command) (grade.Evidence, error)
+}
+
+// loadTests must come before the patch, which may change what the test patch applies to.
+func (j *job) loadTests(ctx context.Context) (hiddenTests, error) {
+	if j.tests.Command != "" {
+		return j.loadCommand(ctx)
+	}
+	script, err := j.store.Bytes(j.tests.Script)
+	return &scriptTests{j, grade.Script(script)}, err
+}
+
+func (j *job) runTests(ctx context.Context, tests hiddenTests) error {
+	c, err := tests.install(ctx)
+	if err != nil {
+		return blame(err, manifests.NotRun, "put the tests in place")
+	}
+	evidence, err := tests.run(ctx, c)
+	o := &j.result.Observation
+	o.MaskedLog = manifests.Sum(grade.Mask(j.tests.Parser, evidence.Log))
+	if err := j.keep(&o.Log, evidence.Log, err); err != nil {
+		return err
+	}
+	for _, report := range evidence.Reports {
+		d, err := j.store.Put(report)
+		if err != nil {
+			return err
+		}
+		o.Reports = append(o.Reports, d)
+	}
+	verdict, err := grade.Judge(&j.tests, evidence)
+	if err != nil {
+		return err
+	}
+	j.result.Outcome, o.Detail = verdict.Outcome, verdict.Detail
+	j.flag(verdict.Flags...)
+	j.result.Statuses, err = j.store.Save(&manifests.Statuses{Tests: verdict.Tests})
+	return err
+}
+
+// timed runs the tests' command under the timeout.
+func (j *job) timed(ctx context.Context, c command) (output []byte, exitCode int, err error) {
+	ctx, cancel := within(ctx, j.settings.TimeoutSeconds, "the tests")
+	defer cancel()
+	out := j.newLog()
+	exitCode, err = j.exec(ctx, c, out)
+	return out.Bytes(), exitCode, err
+}

@@ -1,0 +1,179 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"reprise/internal/trial"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// Options say how to carry out a plan. None of them is an input of a result.
+type Options struct {
+	// Name is the run's name, and is required.
+	Name string
+	// Force replaces what has the name, unless that is this very run, unfinished.
+	Force bool
+	// Workers is how many trials run at once. Zero means one for each CPU, up to 8.
+	Workers int
+	// Mount is "skeleton" or "copy". Empty means the first of them that works here.
+	Mount string
+	// Progress, if set, is called for one event at a time.
+	Progress func(Event)
+}
+
+// Event is a step of a run. The first has no InstanceID, and tells how much was done before.
+type Event struct {
+	InstanceID string
+	// Result is nil when the instance starts.
+	Result *manifests.Result
+	// Done and Total count the run's trials.
+	Done, Total int
+}
+
+// Execute runs the pending trials of a plan, and returns the run. If the name
+// already holds the same plan, its results are kept, except for infra_errors; if
+// it holds anything else, the error is store.ErrInUse.
+//
+// Each result is durable once Progress has seen it. When ctx ends, every sandbox
+// does too, and Execute returns the unfinished run with the error.
+func Execute(ctx context.Context, s *store.Store, plan *manifests.Run, opts Options) (*manifests.Run, error) {
+	claim, err := s.Claim(opts.Name)
+	if err != nil {
+		return nil, err
+	}
+	defer claim.Release()
+	run := *plan
+	run.Results, run.Pending = []manifests.Result{}, plan.Trials()
+	slices.SortFunc(run.Pending, compareTrials)
+	e := &execution{store: s, claim: claim, run: &run, opts: opts}
+	resumed, err := e.resume()
+	if err != nil {
+		return nil, err
+	}
+	if err := e.preflight(ctx); err != nil {
+		return nil, err
+	}
+	if !resumed { // a kill must not leave the old run's results under the new one
+		if err := claim.ResetJournal(); err != nil {
+			return nil, err
+		}
+	}
+	if err := claim.Publish(e.run); err != nil {
+		return nil, err
+	}
+	err = e.runPending(ctx)
+	settle(e.run, e.results)
+	return e.run, errors.Join(err, claim.Publish(e.run))
+}
+
+type execution struct {
+	store  *store.Store
+	claim  *store.Claim
+	opts   Options
+	run    *manifests.Run
+	suite  manifests.Suite
+	runner *trial.Runner
+
+	mu      sync.Mutex
+	results []manifests.Result
+}
+
+// resume takes over the results of the same run under the same name.
+func (e *execution) resume() (bool, error) {
+	old := new(manifests.Run)
+	found, err := e.claim.Current(manifests.FormatRun, old)
+	if err == nil && found {
+		if err = addJournal(e.store, e.opts.Name, old); err == nil {
+			err = e.compare(old)
+		}
+	}
+	if err != nil && !e.opts.Force {
+		return false, err
+	} else if err != nil || !found {
+		return false, nil
+	}
+	kept := slices.DeleteFunc(old.Results, func(r manifests.Result) bool { return r.Outcome == manifests.InfraError })
+	if e.opts.Force && len(kept) == len(e.run.Pending) {
+		return false, nil
+	}
+	settle(e.run, kept)
+	return true, nil
+}
+
+// compare returns store.ErrInUse, with the first difference, unless old has the planned trials.
+func (e *execution) compare(old *manifests.Run) error {
+	trials := slices.SortedFunc(slices.Values(old.Trials()), compareTrials)
+	if !slices.Equal(old.Scope, e.run.Scope) || slices.CompareFunc(trials, e.run.Pending, compareTrials) != 0 {
+		return fmt.Errorf("%q: %w: it ran other instances", e.opts.Name, store.ErrInUse)
+	}
+	for i, t := range e.run.Pending {
+		if kinds := t.Inputs.Differences(trials[i].Inputs); len(kinds) > 0 {
+			return fmt.Errorf("%q: %w: %s had another %s", e.opts.Name, store.ErrInUse, t.InstanceID, kinds[0])
+		}
+	}
+	return nil
+}
+
+// preflight finds what would fail every trial, before the name is touched.
+func (e *execution) preflight(ctx context.Context) error {
+	if err := e.store.Load(e.run.Suite, &e.suite); err != nil || len(e.run.Pending) == 0 {
+		return err
+	}
+	checked := map[[2]manifests.Digest]bool{}
+	for _, t := range e.run.Pending {
+		if e.suite.Find(t.InstanceID) == nil {
+			return fmt.Errorf("the suite has no instance %q", t.InstanceID)
+		}
+		if key := [2]manifests.Digest{t.Inputs[manifests.InputGrader], t.Inputs[manifests.InputSettings]}; !checked[key] {
+			checked[key] = true
+			if err := trial.Check(e.store, t.Inputs); err != nil {
+				return fmt.Errorf("%s: %w", t.InstanceID, err)
+			}
+		}
+	}
+	var err error
+	e.runner, err = trial.NewRunner(ctx, e.store, e.opts.Mount)
+	return err
+}
+
+func (e *execution) runPending(parent context.Context) error {
+	e.report("", nil)
+	g, ctx := errgroup.WithContext(parent)
+	g.SetLimit(trial.Workers(e.opts.Workers))
+	for _, t := range e.run.Pending {
+		g.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			e.report(t.InstanceID, nil)
+			res, err := e.runner.Try(ctx, e.suite.Find(t.InstanceID), t)
+			if err != nil {
+				return err
+			}
+			if err := e.claim.Append(manifests.FormatResult, res); err != nil {
+				return fmt.Errorf("record the result of %s: %w", t.InstanceID, err)
+			}
+			e.report(t.InstanceID, res)
+			return nil
+		})
+	}
+	return g.Wait()
+}
+
+func (e *execution) report(id string, res *manifests.Result) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if res != nil {
+		e.results = append(e.results, *res)
+	}
+	if before := len(e.run.Results); e.opts.Progress != nil {
+		e.opts.Progress(Event{InstanceID: id, Result: res, Done: before + len(e.results), Total: before + len(e.run.Pending)})
+	}
+}

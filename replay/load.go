@@ -1,0 +1,84 @@
+package replay
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// Load reads the run with a name or digest. For one that is running or was
+// killed, that includes the results so far.
+func Load(s *store.Store, ref string) (*manifests.Run, error) {
+	e, err := s.Lookup(ref)
+	if err != nil {
+		return nil, err
+	}
+	if e.Kind != manifests.FormatRun {
+		return nil, fmt.Errorf("%q is a suite, not a run", ref)
+	}
+	run := new(manifests.Run)
+	if err = s.Load(e.Manifest, run); err == nil {
+		err = addJournal(s, e.Name, run)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the run %q: %w", ref, err)
+	}
+	return run, nil
+}
+
+func addJournal(s *store.Store, name string, run *manifests.Run) error {
+	if len(run.Pending) == 0 {
+		return nil
+	}
+	refs, err := s.Journal(name)
+	if err != nil {
+		return err
+	}
+	var results []manifests.Result
+	for _, ref := range refs {
+		if ref.Format != manifests.FormatResult {
+			continue
+		}
+		var res manifests.Result
+		if err := s.Load(ref.Digest, &res); err != nil {
+			return err
+		}
+		results = append(results, res)
+	}
+	settle(run, results)
+	return nil
+}
+
+// settle moves each pending trial that one of the results is for, with exactly
+// its inputs, to the run's results.
+func settle(run *manifests.Run, results []manifests.Result) {
+	type key struct {
+		id      string
+		attempt int
+	}
+	byTrial := make(map[key]*manifests.Result, len(results))
+	for i := range results {
+		byTrial[key{results[i].InstanceID, results[i].Attempt}] = &results[i]
+	}
+	run.Pending = slices.DeleteFunc(run.Pending, func(t manifests.Trial) bool {
+		res := byTrial[key{t.InstanceID, t.Attempt}]
+		if res == nil || !sameTrial(res.Trial, t) {
+			return false
+		}
+		run.Results = append(run.Results, *res)
+		return true
+	})
+	slices.SortFunc(run.Results, func(a, b manifests.Result) int { return compareTrials(a.Trial, b.Trial) })
+}
+
+func compareTrials(a, b manifests.Trial) int {
+	return cmp.Or(cmp.Compare(a.InstanceID, b.InstanceID), cmp.Compare(a.Attempt, b.Attempt))
+}
+
+func sameTrial(a, b manifests.Trial) bool {
+	return compareTrials(a, b) == 0 && maps.Equal(a.Inputs, b.Inputs)
+}

@@ -1,0 +1,232 @@
+// Package replay runs patches on a captured suite, offline, and records the results.
+//
+// [Plan] or [PlanAgain] fixes every input of a run, and [Execute] carries the plan
+// out under a name. [Load] reads a run back, and [Tally] gives its score.
+package replay
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"reprise/internal/trial"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// Prediction is a patch for one instance.
+type Prediction struct {
+	InstanceID string
+	// Model is the name of what wrote the patch, if known.
+	Model string
+	Patch []byte
+}
+
+// Patches says which patch each instance gets. Make one with [Predictions], [Gold] or [NoPatch].
+type Patches struct {
+	source      manifests.Source
+	predictions []Prediction
+	// every, if set, gives the patch of every instance.
+	every func(*manifests.Instance) manifests.Digest
+}
+
+// Predictions are patches for some instances. Of several for one id, the last wins.
+func Predictions(source manifests.Source, predictions []Prediction) Patches {
+	return Patches{source: source, predictions: predictions}
+}
+
+// Gold is each instance's reference patch.
+func Gold() Patches {
+	return Patches{
+		source: manifests.Source{Name: "gold"},
+		every:  func(in *manifests.Instance) manifests.Digest { return in.Inputs[manifests.InputPatch] },
+	}
+}
+
+// NoPatch runs the tests on each instance's untouched tree.
+func NoPatch() Patches {
+	return Patches{
+		source: manifests.Source{Name: "no patch"},
+		every:  func(*manifests.Instance) manifests.Digest { return manifests.NoPatch() },
+	}
+}
+
+// Choices are what a plan may take other than the default or, for PlanAgain, the record.
+type Choices struct {
+	// IDs narrow the run, and its denominator, to these instances.
+	IDs []string
+	// Grader replaces each instance's own.
+	Grader string
+	// Settings replace the defaults where they are not zero. Their Revision is not used.
+	Settings manifests.Settings
+}
+
+// Plan returns a run whose trials are all pending. suite is the digest of the
+// suite's manifest. Plan stores the patches, and runs nothing.
+func Plan(s *store.Store, suite manifests.Digest, patches Patches, c Choices) (*manifests.Run, error) {
+	p, err := newPlanner(s, suite, c)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.narrow(p.suite.IDs(), "the suite"); err != nil {
+		return nil, err
+	}
+	settings, err := trial.SaveSettings(s, c.Settings, manifests.Settings{})
+	if err != nil {
+		return nil, err
+	}
+	p.run.Patches = patches.source
+	digests, err := p.storePredictions(patches.predictions)
+	if err != nil {
+		return nil, err
+	}
+	for i := range p.suite.Instances {
+		in := &p.suite.Instances[i]
+		patch := digests[in.ID]
+		if patches.every != nil {
+			patch = patches.every(in)
+		}
+		if !patch.IsZero() && p.inScope(in.ID) {
+			p.add(in, 1, manifests.Inputs{manifests.InputPatch: patch, manifests.InputSettings: settings})
+		}
+	}
+	return p.finish()
+}
+
+// PlanAgain is Plan with the patches, graders and settings of a recorded run. If
+// suite is not zero, its environments and tests replace the recorded ones.
+func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, c Choices) (*manifests.Run, error) {
+	if suite.IsZero() {
+		suite = recorded.Suite
+	}
+	p, err := newPlanner(s, suite, c)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.narrow(recorded.Scope, "the run"); err != nil {
+		return nil, err
+	}
+	p.run.Patches, p.run.Models = recorded.Patches, recorded.Models
+	p.run.Ignored = slices.Clone(recorded.Ignored)
+	settings := map[manifests.Digest]manifests.Digest{}
+	for _, t := range recorded.Trials() {
+		in := p.suite.Find(t.InstanceID)
+		if !p.inScope(t.InstanceID) {
+			continue
+		} else if in == nil {
+			p.run.Ignored = append(p.run.Ignored, t.InstanceID)
+			continue
+		}
+		old := t.Inputs[manifests.InputSettings]
+		if settings[old].IsZero() {
+			if settings[old], err = p.amend(old); err != nil {
+				return nil, err
+			}
+		}
+		p.add(in, t.Attempt, manifests.Inputs{
+			manifests.InputPatch:    t.Inputs[manifests.InputPatch],
+			manifests.InputGrader:   t.Inputs[manifests.InputGrader],
+			manifests.InputSettings: settings[old],
+		})
+	}
+	return p.finish()
+}
+
+// planner builds a run.
+type planner struct {
+	store   *store.Store
+	choices Choices
+	suite   manifests.Suite
+	grader  manifests.Digest // zero unless one was chosen
+	run     *manifests.Run
+}
+
+func newPlanner(s *store.Store, suite manifests.Digest, c Choices) (*planner, error) {
+	p := &planner{store: s, choices: c, run: &manifests.Run{Suite: suite, Results: []manifests.Result{}}}
+	err := s.Load(suite, &p.suite)
+	if err == nil && c.Grader != "" {
+		p.grader, err = trial.SaveGrader(s, c.Grader)
+	}
+	return p, err
+}
+
+// narrow sets the scope to the chosen ids, or to all.
+func (p *planner) narrow(all []string, of string) error {
+	p.run.Scope = all
+	if len(p.choices.IDs) > 0 {
+		p.run.Scope = sortedSet(p.choices.IDs)
+	}
+	for _, id := range p.run.Scope {
+		if _, ok := slices.BinarySearch(all, id); !ok {
+			return fmt.Errorf("%s has no instance %q", of, id)
+		}
+	}
+	return nil
+}
+
+func (p *planner) inScope(id string) bool {
+	_, ok := slices.BinarySearch(p.run.Scope, id)
+	return ok
+}
+
+// storePredictions returns the digest of each patch that will run, by instance id.
+func (p *planner) storePredictions(predictions []Prediction) (map[string]manifests.Digest, error) {
+	b := p.store.NewBatch()
+	defer b.Discard()
+	digests, models := map[string]manifests.Digest{}, map[string]string{}
+	for _, pred := range predictions {
+		id := pred.InstanceID
+		switch {
+		case len(p.choices.IDs) > 0 && !p.inScope(id):
+		case p.suite.Find(id) == nil:
+			p.run.Ignored = append(p.run.Ignored, id)
+		case len(pred.Patch) > manifests.MaxPatchSize:
+			return nil, fmt.Errorf("the patch for %s has %d bytes, over the limit of %d", id, len(pred.Patch), manifests.MaxPatchSize)
+		default:
+			d, _, err := b.Put(bytes.NewReader(pred.Patch))
+			if err != nil {
+				return nil, err
+			}
+			digests[id], models[id] = d, pred.Model
+		}
+	}
+	p.run.Models = slices.DeleteFunc(sortedSet(slices.Collect(maps.Values(models))), func(m string) bool { return m == "" })
+	return digests, b.Commit()
+}
+
+// amend applies the chosen settings to recorded ones.
+func (p *planner) amend(recorded manifests.Digest) (manifests.Digest, error) {
+	var base manifests.Settings
+	if !recorded.IsZero() {
+		if err := p.store.Load(recorded, &base); err != nil {
+			return manifests.Digest{}, err
+		}
+	}
+	return trial.SaveSettings(p.store, p.choices.Settings, base)
+}
+
+// add plans a trial with the instance's inputs, but for those given.
+func (p *planner) add(in *manifests.Instance, attempt int, given manifests.Inputs) {
+	inputs := maps.Clone(in.Inputs)
+	maps.Copy(inputs, given)
+	if !p.grader.IsZero() {
+		inputs[manifests.InputGrader] = p.grader
+	}
+	p.run.Pending = append(p.run.Pending, manifests.Trial{InstanceID: in.ID, Attempt: attempt, Inputs: inputs})
+}
+
+func (p *planner) finish() (*manifests.Run, error) {
+	p.run.Ignored = sortedSet(p.run.Ignored)
+	slices.SortFunc(p.run.Pending, compareTrials)
+	switch {
+	case len(p.run.Pending) > 0:
+		return p.run, nil
+	case len(p.run.Ignored) > 0:
+		return nil, fmt.Errorf("nothing to run: no patch is for a captured instance; the first is for %.200q", p.run.Ignored[0])
+	}
+	return nil, errors.New("nothing to run: no captured instance that was asked for has a patch")
+}
+
+func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
