@@ -37,7 +37,7 @@ func (n realNix) try(args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	cmd.Env = []string{
-		"HOME=" + n.root, "NIX_CONF_DIR=" + n.root, "XDG_CACHE_HOME=" + n.t.TempDir(),
+		"USER=test", "HOME=" + n.root, "NIX_CONF_DIR=" + n.root, "XDG_CACHE_HOME=" + n.t.TempDir(),
 		"NIX_CONFIG=experimental-features = nix-command\nbuild-users-group =\nsubstituters =\nrequire-sigs = true\nfsync-metadata = false",
 	}
 	out, err := cmd.Output()
