@@ -1,0 +1,36 @@
+REPRISE_REAL ?= /var/tmp/reprise-real
+export REPRISE_REAL
+
+# The instances for `make real`. Empty means all.
+IDS ?=
+BENCH_ID ?= pallets__flask-5014
+
+.PHONY: help build test lint fmt check real bench
+
+help: ## List the targets
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
+
+build: ## Build the static binary bin/reprise
+	CGO_ENABLED=0 go build -trimpath -o bin/reprise ./cmd/reprise
+
+test: ## Run the tests with the race detector
+	go test -race ./...
+
+lint: ## Run go vet, golangci-lint and shellcheck
+	go vet ./...
+	GOOS=darwin go vet ./cmd/... ./verify
+	golangci-lint run
+	shellcheck .ci/run scripts/real/*.sh
+
+fmt: ## Format the code
+	gofmt -w .
+
+check: lint test ## Lint and test
+
+real: build ## Run the whole loop on real instances (needs root)
+	scripts/real/build.sh $(IDS)
+	scripts/real/loop.sh bin/reprise $(IDS)
+
+bench: build ## Measure beside tar and bubblewrap (needs root)
+	scripts/real/build.sh $(BENCH_ID)
+	go run ./scripts/bench -reprise bin/reprise -layout $(REPRISE_REAL)/images -tag $(subst __,_1776_,$(BENCH_ID))

@@ -1,0 +1,114 @@
+#!/usr/bin/env bash
+# Runs the whole loop on the images that build.sh made, as two ordinary users
+# with no network, and fails unless their results are identical.
+# usage: loop.sh REPRISE [INSTANCE_ID...]
+set -euo pipefail
+shopt -s inherit_errexit
+umask 022
+
+here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+cache=$(realpath -m "${REPRISE_REAL:-/var/tmp/reprise-real}")
+data=$(realpath -m "${REPRISE_DATA:-$here/../../../shared/data}")
+work=$cache/loop
+runs=(gold none published)
+
+die() {
+	echo "error: $*" >&2
+	exit 1
+}
+
+# as USER ARG... runs reprise with no network, under an id that the host's passwd
+# file lacks. The users differ in all that must not matter.
+as() {
+	local id settings
+	case $1 in
+	a) id=61001 settings=(TZ=UTC LANG=C.UTF-8) ;;
+	b) id=61002 settings=(TZ=Asia/Kathmandu LANG=C REPRISE_MOUNT=copy) ;;
+	esac
+	[[ -d $work/$1 ]] || install -d -o "$id" -g "$id" "$work/$1"
+	echo "==> $1: reprise ${*:2}" >&2
+	unshare --net setpriv --reuid "$id" --regid "$id" --clear-groups \
+		env -i -C "$work/$1" HOME="$work/$1" "${settings[@]}" "$work/reprise" "${@:2}"
+}
+
+store() { echo "$work/$1/.local/share/reprise"; }
+
+# expect USER NAME FILTER fails unless the jq filter holds for the suite or run.
+expect() {
+	as "$1" show "$2" --json 2>/dev/null | jq -e "$3" >/dev/null || die "$2 of user $1 does not meet: $3"
+}
+
+# loop USER WORKERS
+loop() {
+	as "$1" capture ../test.parquet --name real -i "$ids" -j "$2" --image "oci:$cache/images:{image_id}"
+	expect "$1" real 'all(.instances[]; .status == "valid")'
+	as "$1" replay real --gold --name gold -j "$2"
+	expect "$1" gold 'all(.results[]; .resolved)'
+	as "$1" replay real --no-patch --name none -j "$2"
+	expect "$1" none 'all(.results[]; .resolved | not)'
+	as "$1" replay real -p ../all_preds.jsonl --name published -j "$2"
+	expect "$1" published '.score.no_prediction == 0'
+}
+
+compare() {
+	local run a b
+	a=$(as a show real --json | jq -c '[.digest, [.instances[] | .closure, .layers]]')
+	b=$(as b show real --json | jq -c '[.digest, [.instances[] | .closure, .layers]]')
+	[[ $a == "$b" ]] || die "the two captures differ"
+	for run in "${runs[@]}"; do
+		echo "==> reprise verify $run $run --store-b ..." >&2
+		set -- "$work/reprise" verify "$run" "$run" --store "$(store a)" --store-b "$(store b)"
+		"$@"
+		"$@" --json | jq -e '.match == "identical"' >/dev/null || die "$run is not identical in the two stores"
+	done
+}
+
+# check_nix ID has real Nix copy a closure, which it refuses unless it computes the same paths.
+check_nix() {
+	local closure
+	closure=$(as a export real cache --format nix -i "$1" --json | jq -r '.instances[0].closure')
+	set -- unshare --net env HOME="$work" nix --extra-experimental-features nix-command --offline
+	"$@" copy --from "file://$work/a/cache" --to "$work/nix" "$closure"
+	"$@" store verify --store "$work/nix" --recursive "$closure"
+	echo "Nix copied and verified $("$@" path-info --store "$work/nix" --recursive "$closure" | wc -l) paths under $closure"
+}
+
+# describe IMAGE prints the digest of all that umoci unpacks from an image.
+describe() {
+	rm -rf "$work/unpacked"
+	umoci raw unpack --image "$1" "$work/unpacked"
+	tar -C "$work/unpacked" --create --sort=name --numeric-owner --xattrs --xattrs-include='*' --format=posix \
+		--pax-option=exthdr.name=%d/%f,delete=atime,delete=ctime . | sha256sum
+}
+
+check_oci() {
+	local tag exported original
+	tag=$(as a export real images --format oci -i "$1" --json | jq -r '.instances[0].tag')
+	exported=$(describe "$work/a/images:$tag")
+	original=$(describe "$cache/images:$tag")
+	[[ $exported == "$original" ]] || die "the exported image of $1 differs from the original"
+	echo "umoci unpacks the same tree from the exported image of $1 as from the original"
+}
+
+main() {
+	(($# > 0)) || die "usage: loop.sh REPRISE [INSTANCE_ID...]"
+	((EUID == 0)) || die "changing to other users needs root"
+	local binary=$1
+	shift
+	(($# > 0)) || { mapfile -t all < <("$here/build.sh" --list | grep -vF .) && set -- "${all[@]}"; }
+	ids=$(IFS=, && echo "$*")
+
+	rm -rf --one-file-system "$work"
+	mkdir "$work"
+	install -m 755 "$binary" "$work/reprise"
+	install -m 644 "$data/datasets/v5-verified/test.parquet" "$data/predictions/vorflux-verified/all_preds.jsonl" "$work"
+	loop a 2
+	(umask 077 && loop b 1)
+	compare
+	check_nix "$1"
+	check_oci "$1"
+	rm -rf --one-file-system "$work/nix" "$work/unpacked"
+	echo "ok: $# instances are valid, and ${#runs[@]} runs are identical under two users; their stores are in $work"
+}
+
+main "$@"
