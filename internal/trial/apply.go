@@ -92,8 +92,8 @@ func (j *job) applyStrictly(ctx context.Context, out *log) (string, error) {
 	} else if err != nil {
 		return "", blame(err, manifests.ApplyFailed, "apply the patch")
 	}
-	out.WriteString(fmt.Sprintf("files changed: %d\n", len(changes)))
-	return "built-in", nil
+	_, err = fmt.Fprintf(out, "files changed: %d\n", len(changes))
+	return "built-in", err
 }
 
 // treeScript hashes the work tree through an index and an object folder of its

@@ -1,0 +1,64 @@
+{
+  description = "Make a coding-benchmark score something a stranger can run again";
+
+  inputs.nixpkgs.url = "github:NixOS/nixpkgs/nixos-unstable";
+
+  outputs = { self, nixpkgs }:
+    let
+      forEachSystem = f:
+        nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" "aarch64-darwin" ]
+          (system: f system nixpkgs.legacyPackages.${system});
+      version = self.shortRev or "dirty";
+    in
+    {
+      packages = forEachSystem (system: pkgs: {
+        default = (pkgs.buildGoModule.override { go = pkgs.go_1_26; }) {
+          pname = "reprise";
+          inherit version;
+          src = self;
+          # `go test ./scripts/flake` prints the right value.
+          vendorHash = "sha256-ZVYhJlKbI3Oa5rVHwPfk6EY4fOq6PD8WNfevCiqV3UY=";
+          subPackages = [ "cmd/reprise" ];
+          env.CGO_ENABLED = 0;
+          ldflags = [ "-X reprise/internal/version.stamp=${version}" ];
+          doCheck = false; # see checks.tests
+          nativeBuildInputs = [ pkgs.installShellFiles ];
+          postInstall = ''
+            for shell in bash fish zsh; do
+              $out/bin/reprise completion $shell >reprise.$shell
+              installShellCompletion --$shell reprise.$shell
+            done
+          '';
+          meta = {
+            license = pkgs.lib.licenses.mit;
+            mainProgram = "reprise";
+          };
+        };
+      });
+
+      apps = forEachSystem (system: pkgs: {
+        default = {
+          type = "app";
+          program = "${self.packages.${system}.default}/bin/reprise";
+        };
+      });
+
+      devShells = forEachSystem (system: pkgs: {
+        default = pkgs.mkShell {
+          packages = with pkgs; [ go_1_26 golangci-lint gnumake shellcheck git jq skopeo umoci ];
+        };
+      });
+
+      checks = forEachSystem (system: pkgs: {
+        package = self.packages.${system}.default;
+        # Nix's own sandbox refuses xattrs, so these are the packages that need no sandbox of ours.
+        tests = self.packages.${system}.default.overrideAttrs (_: {
+          doCheck = true;
+          checkPhase = ''
+            go vet ./...
+            go test ./manifests ./verify ./internal/grade ./internal/filetree ./internal/owners
+          '';
+        });
+      });
+    };
+}
