@@ -64,7 +64,8 @@ type Event struct {
 // returns the failures with an error.
 //
 // If the name holds a suite of the same inputs, or a capture of it was cut short,
-// what was done is kept. If it holds anything else, the error is store.ErrInUse.
+// what was done is kept; an instance of it whose image cannot be read now stays, and
+// is an error. If the name holds anything else, the error is store.ErrInUse.
 func Suite(ctx context.Context, s *store.Store, source string, opts Options) (*manifests.Suite, error) {
 	claim, err := s.Claim(opts.Name)
 	if err != nil {
@@ -114,6 +115,8 @@ type capturer struct {
 	mu    sync.Mutex
 	suite *manifests.Suite
 	total int
+	// kept says, for each instance that is only carried over, why.
+	kept []error
 }
 
 // add captures one row. Its error ends the whole capture.
@@ -129,7 +132,9 @@ func (c *capturer) add(ctx context.Context, row *dataset.Row) error {
 		return err
 	case err != nil && c.named.Find(row.ID) != nil:
 		// An image that is out of reach today must not cost the suite what it holds.
-		c.report(Event{InstanceID: row.ID, Note: fmt.Sprintf("kept as it was captured before: %v", err)})
+		c.mu.Lock()
+		c.kept = append(c.kept, fmt.Errorf("%s stays as it was captured before, and could not be checked: %w", row.ID, err))
+		c.mu.Unlock()
 		in, err = c.named.Find(row.ID), nil
 	}
 	c.report(Event{InstanceID: row.ID, Instance: in, Err: err})
@@ -175,7 +180,10 @@ func (c *capturer) publish() error {
 		first := c.suite.Failures[0]
 		return fmt.Errorf("no instance could be captured; %s: %s", first.InstanceID, first.Error)
 	}
-	return c.claim.Publish(c.suite)
+	if len(c.kept) > 0 {
+		c.suite.Source = c.named.Source
+	}
+	return errors.Join(append(c.kept, c.claim.Publish(c.suite))...)
 }
 
 // validText makes text fit for a document, which holds only UTF-8.

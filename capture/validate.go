@@ -95,6 +95,8 @@ func judge(tests *manifests.Tests, gold, none, goldAgain, noneAgain control) (ma
 		return manifests.GoldFails, fmt.Sprintf("gold gave %s", gold), grade.Failures(tests, gold.statuses.Tests)
 	case none.Outcome == manifests.Resolved:
 		return manifests.PassesUnpatched, "the target tests pass with no patch", tests.FailToPass
+	case none.Outcome == manifests.Regressed:
+		return manifests.Valid, "the target tests pass with no patch, and only other tests fail", grade.Failures(tests, none.statuses.Tests)
 	}
 	return manifests.Valid, "", nil
 }

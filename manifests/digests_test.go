@@ -26,7 +26,7 @@ func TestGoldenDigests(t *testing.T) {
 		{"environment", manifests.TreeDigest(config(), tree()), "08d21a03944dbbc17c25386ea2848753b28a946f40033a9880f73288bf7ad5f1"},
 		{"suite", suite().Digest(), "83ae5c918ab579021990d36483c20a3fab15531e73c4aaea00a8afae39968e28"},
 		{"result", result("a-1").Digest(), "189262de2a0bbdb77f725f0d4e8d886b89d522898ae597e35e0c20740d84d0c0"},
-		{"results", resultsDigest(run()), "52cfb1dcd99c5c8a612d3e575da257e5c4b670c460fc280f9a05f6d7b5d44f01"},
+		{"results", resultsDigest(run()), "636c268aef5f6e67b9c1171fbd0dd41bd7b9e56271cdaac009f14d2a220cedf0"},
 		{"tests", document(manifests.FormatTests), "3dafd180ee6d9ed99a47a9f8a5a80256f17aa4da63d1d54c7260eba6bd54e58a"},
 		{"grader", document(manifests.FormatGrader), "857eabc3227af7ba5bddda4fad5f51da28098ef125c2fd75d22ccb52d8f49d26"},
 		{"settings", document(manifests.FormatSettings), "9fb2f7cda07dd0306d46a0b1fbc26269888278b4e780e89e2b6c28ff159f7292"},
@@ -48,7 +48,7 @@ func TestDigestsAreHashesOfCanonicalJSON(t *testing.T) {
 	for got, value := range map[manifests.Digest]object{
 		manifests.TreeDigest(config(), large): {"environment-1": object{"config": config(), "tree": large}},
 		s.Digest():                            {"suite-1": object{"a-1": s.Instances[0].Inputs, "b-2": s.Instances[1].Inputs}},
-		resultsDigest(run()):                  {"results-1": results},
+		resultsDigest(run()):                  {"results-1": object{"results": results, "scope": []string{"a-1", "b-2"}}},
 		r.Digest(): {"result-1": object{
 			"instance_id": "a-1", "attempt": 1, "inputs": r.Inputs, "outcome": "resolved", "statuses": r.Statuses,
 		}},
@@ -75,7 +75,7 @@ func TestWhatDigestsCover(t *testing.T) {
 	check(&entries, environment, ``)
 	check(s, s.Digest, `^\.Instances(\.ID|\.Inputs)?$`)
 	check(res, res.Digest, `^\.(Trial\..*|Outcome|Statuses)$`)
-	check(r, func() manifests.Digest { return resultsDigest(r) }, `^\.(Pending|Results(\.Trial\..*|\.Outcome|\.Statuses)?)$`)
+	check(r, func() manifests.Digest { return resultsDigest(r) }, `^\.(Pending|Scope|Results(\.Trial\..*|\.Outcome|\.Statuses)?)$`)
 	for _, doc := range documents() {
 		check(doc, func() manifests.Digest {
 			data, _ := manifests.Encode(doc)

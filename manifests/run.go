@@ -26,8 +26,9 @@ type Run struct {
 	Ignored []string `json:"ignored,omitempty" utf8:"replace"`
 }
 
-// ResultsDigest identifies the run by its results. The error says why a run
-// has none: it is empty or unfinished, or holds an infra_error or an unknown input.
+// ResultsDigest identifies the run by its results and its denominator, so two
+// scores never share one. The error says why a run has none: it is empty
+// or unfinished, or holds an infra_error or an unknown input.
 func (r *Run) ResultsDigest() (Digest, error) {
 	if len(r.Pending) > 0 {
 		return Digest{}, fmt.Errorf("the run is unfinished, with %d of %d results", len(r.Results), len(r.Results)+len(r.Pending))
@@ -50,7 +51,7 @@ func (r *Run) ResultsDigest() (Digest, error) {
 		digests[i] = res.Digest().String()
 	}
 	slices.Sort(digests)
-	return identify("results-1", digests), nil
+	return identify("results-1", map[string][]string{"results": digests, "scope": slices.Sorted(slices.Values(r.Scope))}), nil
 }
 
 // Trials lists what the run has done and has yet to do.

@@ -116,7 +116,7 @@ func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, 
 		if !p.inScope(t.InstanceID) {
 			continue
 		} else if in == nil {
-			p.run.Ignored = append(p.run.Ignored, t.InstanceID)
+			p.miss(t.InstanceID)
 			continue
 		}
 		old := t.Inputs[manifests.InputSettings]
@@ -181,7 +181,7 @@ func (p *planner) storePredictions(predictions []Prediction) (map[string]manifes
 		switch {
 		case len(p.choices.IDs) > 0 && !p.inScope(id):
 		case p.suite.Find(id) == nil:
-			p.run.Ignored = append(p.run.Ignored, id)
+			p.miss(id)
 		case len(pred.Patch) > manifests.MaxPatchSize:
 			return nil, fmt.Errorf("the patch for %s has %d bytes, over the limit of %d", id, len(pred.Patch), manifests.MaxPatchSize)
 		default:
@@ -194,6 +194,13 @@ func (p *planner) storePredictions(predictions []Prediction) (map[string]manifes
 	}
 	p.run.Models = slices.DeleteFunc(sortedSet(slices.Collect(maps.Values(models))), func(m string) bool { return m == "" })
 	return digests, b.Commit()
+}
+
+// miss notes a patch that has no instance, unless the suite lists that as not captured.
+func (p *planner) miss(id string) {
+	if !slices.ContainsFunc(p.suite.Failures, func(f manifests.Failure) bool { return f.InstanceID == id }) {
+		p.run.Ignored = append(p.run.Ignored, id)
+	}
 }
 
 // amend applies the chosen settings to recorded ones.

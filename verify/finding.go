@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"reprise/internal/trial"
 	"reprise/manifests"
 	"reprise/store"
 )
@@ -19,8 +20,8 @@ const (
 	Gained Change = "gained"
 	OnlyA  Change = "only_a"
 	OnlyB  Change = "only_b"
-	// Unknown means that neither run resolved the instance, and that one of them
-	// might have: it ended in an infra_error, or both are still to run it.
+	// Unknown means that a run has yet to try the instance, or that neither
+	// resolved it and one ended in an infra_error.
 	Unknown Change = "unknown"
 )
 
@@ -64,15 +65,23 @@ type Moved struct {
 	To   manifests.TestStatus `json:"to"`
 }
 
-func examine(k key, a, b *manifests.Result) Finding {
-	f := Finding{InstanceID: k.id, Attempt: k.attempt, Change: Unknown, Inputs: []manifests.InputKind{}, Tests: []Moved{}}
-	if a != nil {
-		f.Change, f.OutcomeA = OnlyA, a.Outcome
+func examine(k key, a, b entry) Finding {
+	f := Finding{InstanceID: k.id, Attempt: k.attempt, Inputs: []manifests.InputKind{}, Tests: []Moved{}}
+	if a.state == done {
+		f.OutcomeA = a.Outcome
 	}
-	if b != nil {
-		f.Change, f.OutcomeB = OnlyB, b.Outcome
+	if b.state == done {
+		f.OutcomeB = b.Outcome
 	}
-	if a == nil || b == nil {
+	switch {
+	case min(a.state, b.state) == pending:
+		f.Change = Unknown
+	case a.state > b.state:
+		f.Change = OnlyA
+	case a.state < b.state:
+		f.Change = OnlyB
+	}
+	if f.Change != "" {
 		return f
 	}
 	f.Inputs = a.Inputs.Differences(b.Inputs)
@@ -87,7 +96,7 @@ func examine(k key, a, b *manifests.Result) Finding {
 		f.Change = Same
 	}
 	if f.Change != Same {
-		f.Cause, f.Basis = f.infer(a, b), Inferred
+		f.Cause, f.Basis = f.infer(a.Result, b.Result), Inferred
 	}
 	return f
 }
@@ -105,7 +114,7 @@ func (f *Finding) infer(a, b *manifests.Result) Cause {
 		return Undetermined
 	case len(f.Inputs) == 1:
 		return Cause(f.Inputs[0])
-	case f.either(manifests.Timeout, manifests.OutOfMemory):
+	case f.either(manifests.Timeout, manifests.OutOfMemory), a.Observation.Host[trial.HostLimits] != b.Observation.Host[trial.HostLimits]:
 		return Infrastructure
 	}
 	return Flaky

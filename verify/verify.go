@@ -29,7 +29,8 @@ type Report struct {
 	A     Side  `json:"a"`
 	B     Side  `json:"b"`
 	Logs  Logs  `json:"logs"`
-	// Instances has a finding for each instance of either run, in order of id.
+	// Instances has a finding for each instance of either run, in order of id, except
+	// those that both count and neither has a patch for.
 	Instances []Finding `json:"instances"`
 }
 
@@ -71,20 +72,24 @@ func Compare(a, b Record) (*Report, error) {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(inA)), maps.Keys(inB))
 	slices.SortFunc(keys, func(x, y key) int { return cmp.Or(cmp.Compare(x.id, y.id), cmp.Compare(x.attempt, y.attempt)) })
 	for _, k := range slices.Compact(keys) {
-		f := examine(k, inA[k], inB[k])
-		if inA[k] != nil && inB[k] != nil {
-			if err := f.addTests(a.Store, inA[k].Statuses, b.Store, inB[k].Statuses); err != nil {
+		x, y := inA[k], inB[k]
+		if x.state == unpatched && y.state == unpatched {
+			continue
+		}
+		f := examine(k, x, y)
+		if x.state == done && y.state == done {
+			if err := f.addTests(a.Store, x.Statuses, b.Store, y.Statuses); err != nil {
 				return nil, fmt.Errorf("compare %s: %w", k.id, err)
 			}
+			r.Logs.count(x.Observation, y.Observation)
 		}
 		if f.Change != Same {
 			r.Match = Different
 		}
-		r.Logs.count(inA[k], inB[k])
 		r.Instances = append(r.Instances, f)
 	}
 	switch da, db := r.A.ResultsDigest, r.B.ResultsDigest; {
-	case len(keys) == 0:
+	case len(r.Instances) == 0:
 		r.Match = Different
 	case da != nil && db != nil && *da == *db:
 		r.Match = Identical
@@ -97,17 +102,35 @@ type key struct {
 	attempt int
 }
 
-// byTrial indexes a run's results. A pending trial is there, as nil.
-func byTrial(run *manifests.Run) map[key]*manifests.Result {
-	results := make(map[key]*manifests.Result, len(run.Results))
+// state is how much a run has of an instance, from least to most.
+type state int
+
+const (
+	absent    state = iota
+	unpatched       // it counts in the score, and had no patch or was not captured
+	pending
+	done
+)
+
+// entry has a Result if it is done.
+type entry struct {
+	state state
+	*manifests.Result
+}
+
+func byTrial(run *manifests.Run) map[key]entry {
+	entries := make(map[key]entry, len(run.Scope))
+	for _, id := range run.Scope {
+		entries[key{id, 1}] = entry{state: unpatched}
+	}
 	for _, t := range run.Pending {
-		results[key{t.InstanceID, t.Attempt}] = nil
+		entries[key{t.InstanceID, t.Attempt}] = entry{state: pending}
 	}
 	for i := range run.Results {
 		res := &run.Results[i]
-		results[key{res.InstanceID, res.Attempt}] = res
+		entries[key{res.InstanceID, res.Attempt}] = entry{done, res}
 	}
-	return results
+	return entries
 }
 
 func side(run *manifests.Run) Side {
@@ -125,15 +148,15 @@ func side(run *manifests.Run) Side {
 	return s
 }
 
-func (l *Logs) count(a, b *manifests.Result) {
-	if a == nil || b == nil || a.Observation.Log.IsZero() || b.Observation.Log.IsZero() {
+func (l *Logs) count(a, b manifests.Observation) {
+	if a.Log.IsZero() || b.Log.IsZero() {
 		return
 	}
 	l.Compared++
-	if a.Observation.Log == b.Observation.Log {
+	if a.Log == b.Log {
 		l.Equal++
 	}
-	if masked := a.Observation.MaskedLog; !masked.IsZero() && masked == b.Observation.MaskedLog {
+	if !a.MaskedLog.IsZero() && a.MaskedLog == b.MaskedLog {
 		l.MaskedEqual++
 	}
 }

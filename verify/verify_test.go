@@ -76,6 +76,24 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestAnotherDenominatorIsAnotherResult(t *testing.T) {
+	half, whole := run(result("a", manifests.Resolved)), run(result("a", manifests.Resolved))
+	half.Scope, whole.Scope = []string{"a", "b"}, []string{"a"}
+	if r := compare(t, half, whole); r.Match != verify.Different || r.Instances[1].Change != verify.OnlyA || *r.A.ResultsDigest == *r.B.ResultsDigest {
+		t.Errorf("got %+v", r)
+	}
+	if r := compare(t, half, half); r.Match != verify.Identical || len(r.Instances) != 1 {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestAPendingTrialIsUnknown(t *testing.T) {
+	res := result("a", manifests.Resolved)
+	if r := compare(t, run(res), &manifests.Run{Pending: []manifests.Trial{res.Trial}}); r.Match != verify.Different || r.Instances[0].Change != verify.Unknown {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestEmptyRunsDoNotMatch(t *testing.T) {
 	if r := compare(t, run(), run()); r.Match != verify.Different || r.A.ResultsDigest != nil {
 		t.Errorf("got %+v", r)

@@ -32,6 +32,7 @@ labelled. The same command resumes.`,
 			opts.Workers, opts.Mount, opts.Settings = work.workers, work.mount, work.settings
 			if !opts.NoValidate {
 				a.warnOfFewCPUs(&work)
+				a.warnOfHostLimits()
 			}
 			return a.withStore(cmd.Context(), true, func(s *store.Store) error { return a.capture(cmd.Context(), s, args[0], opts) })
 		},

@@ -70,7 +70,7 @@ oci is an image layout with a tag for each instance, and nothing hidden.`,
 		}),
 	}
 	cmd.Flags().StringVar(&format, "format", "", "nix or oci (required)")
-	cmd.Flags().StringSliceVarP(&ids, "instance", "i", nil, "only this instance `id`; repeat it for more")
+	instanceFlag(cmd, &ids)
 	_ = cmd.MarkFlagRequired("format")
 	completeFlag(cmd, "format", "nix", "oci")
 	_ = cmd.RegisterFlagCompletionFunc("instance", a.complete(instanceIDs))

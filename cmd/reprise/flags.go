@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +42,7 @@ type workFlags struct {
 func (w *workFlags) add(cmd *cobra.Command, noun string) {
 	f := cmd.Flags()
 	f.StringVar(&w.name, "name", "", "the `name` of the new "+noun+" (required)")
-	f.StringSliceVarP(&w.ids, "instance", "i", nil, "only this instance `id`; repeat it for more")
+	instanceFlag(cmd, &w.ids)
 	f.BoolVar(&w.force, "force", false, "replace what has the name")
 	f.VarP((*positive)(&w.workers), "workers", "j", "work on `N` instances at once (default one for each CPU, up to 8)")
 	f.VarP((*positive)(&w.settings.TimeoutSeconds), "timeout", "t", "`seconds` that an instance's tests may take (default "+strconv.Itoa(trial.DefaultTimeout)+")")
@@ -50,6 +51,21 @@ func (w *workFlags) add(cmd *cobra.Command, noun string) {
 	completeFlag(cmd, "determinism", string(manifests.Isolated))
 	mountFlag(cmd, &w.mount)
 	_ = cmd.MarkFlagRequired("name")
+}
+
+// instanceFlag keeps an empty id, as from an unset shell variable, which must not come to mean all.
+func instanceFlag(cmd *cobra.Command, ids *[]string) {
+	cmd.Flags().FuncP("instance", "i", "only this instance `id`; repeat it for more", func(text string) error {
+		*ids = append(*ids, strings.Split(text, ",")...)
+		return nil
+	})
+}
+
+// warnOfHostLimits says so when the tests get less than they would elsewhere.
+func (a *app) warnOfHostLimits() {
+	if limits := sandbox.HostLimits(); len(limits) > 0 {
+		a.warnf("this host allows the tests only %s, which can change a verdict", strings.Join(limits, ", "))
+	}
 }
 
 func mountFlag(cmd *cobra.Command, way *string) {

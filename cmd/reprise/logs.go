@@ -13,7 +13,7 @@ import (
 	"reprise/store"
 )
 
-type logsFlags struct{ apply, patch, masked, noPatch bool }
+type logsFlags struct{ apply, patch, masked, noPatch, again bool }
 
 func (a *app) logsCommand() *cobra.Command {
 	var f logsFlags
@@ -27,7 +27,7 @@ the exact bytes. On a terminal, control characters are shown and not obeyed.`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeArgs(names(), instanceIDs),
 		RunE: a.inStore(func(_ context.Context, s *store.Store, args []string) error {
-			res, err := findResult(s, args[0], args[1], f.noPatch)
+			res, err := findResult(s, args[0], args[1], f)
 			if err != nil {
 				return err
 			}
@@ -48,18 +48,19 @@ the exact bytes. On a terminal, control characters are shown and not obeyed.`,
 	cmd.Flags().BoolVar(&f.patch, "patch", false, "print the patch")
 	cmd.Flags().BoolVar(&f.masked, "masked", false, "leave out the durations, as for masked_log_digest")
 	cmd.Flags().BoolVar(&f.noPatch, "no-patch", false, "for a suite: print the log of the run with no patch")
+	cmd.Flags().BoolVar(&f.again, "again", false, "for a suite: print the log of the repeat")
 	cmd.MarkFlagsMutuallyExclusive("apply", "patch", "masked")
 	return a.jsonFlag(cmd)
 }
 
 // findResult returns a run's result, or one from a suite's validation.
-func findResult(s *store.Store, ref, id string, noPatch bool) (*manifests.Result, error) {
+func findResult(s *store.Store, ref, id string, f logsFlags) (*manifests.Result, error) {
 	n, err := load(s, ref)
 	switch {
 	case err != nil:
 		return nil, err
-	case n.run != nil && noPatch:
-		return nil, usagef("--no-patch is for a suite, and %q is a run", ref)
+	case n.run != nil && (f.noPatch || f.again):
+		return nil, usagef("--no-patch and --again are for a suite, and %q is a run", ref)
 	case n.run != nil:
 		return n.result(id)
 	}
@@ -69,8 +70,11 @@ func findResult(s *store.Store, ref, id string, noPatch bool) (*manifests.Result
 	}
 	for _, d := range in.Validation.Results {
 		res := new(manifests.Result)
-		if err := s.Load(d, res); err != nil || noPatch == (res.Inputs[manifests.InputPatch] == manifests.NoPatch()) {
-			return res, err
+		if err := s.Load(d, res); err != nil {
+			return nil, err
+		}
+		if f.noPatch == (res.Inputs[manifests.InputPatch] == manifests.NoPatch()) && f.again == (res.Attempt > 1) {
+			return res, nil
 		}
 	}
 	return nil, fmt.Errorf("%s was not validated, so it has no such log", id)

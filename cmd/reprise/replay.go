@@ -115,6 +115,7 @@ func (a *app) patches(f *replayFlags) (replay.Patches, error) {
 }
 
 func (a *app) replay(ctx context.Context, s *store.Store, plan *manifests.Run, f *replayFlags) error {
+	a.warnOfHostLimits()
 	p := a.newProgress("replay")
 	run, err := replay.Execute(ctx, s, plan, replay.Options{
 		Name: f.name, Force: f.force, Workers: f.workers, Mount: f.mount,

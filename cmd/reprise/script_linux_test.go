@@ -71,13 +71,15 @@ func cmdNeed(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// image LAYOUT ROOT [PROGRAM | NAME=VALUE]... makes an image of a folder, with sh and the host's programs in /bin.
+// image LAYOUT ROOT [PROGRAM | NAME=VALUE | /WORKING/DIR]... makes an image of a folder, with sh and the host's programs in /bin.
 func cmdImage(ts *testscript.TestScript, _ bool, args []string) {
 	files, config := hostimage.Files{}, v1.Config{}
 	ts.Check(files.AddFS("/", os.DirFS(ts.MkAbs(args[1]))))
 	delete(files, "/")
 	for _, arg := range append(args[2:], "sh") {
-		if strings.Contains(arg, "=") {
+		if strings.HasPrefix(arg, "/") {
+			config.WorkingDir = arg
+		} else if strings.Contains(arg, "=") {
 			config.Env = append(config.Env, arg)
 		} else {
 			ts.Check(files.AddProgram("/bin/"+arg, testenv.Program(ts.Value(testKey{}).(testing.TB), arg)))

@@ -41,6 +41,7 @@ nothing done in it is kept. The exit status is the shell's or the command's.`,
 				return err
 			}
 			session.Args, session.Input, session.Output = args[2:], a.stdin, a.stdout
+			session.Warn = func(problem string) { a.warnf("%s", problem) }
 			if isTerminal(a.stdin) && isTerminal(a.stdout) {
 				t := &terminal{fd: int(a.stdin.Fd())}
 				session.Terminal = t.take

@@ -74,8 +74,11 @@ var matchMeaning = map[verify.Match]string{
 
 func (a *app) printReport(r *verify.Report, refA, refB string) {
 	changes, inputs := map[verify.Change]int{}, map[manifests.InputKind]int{}
+	unmatched := map[verify.Change][]string{}
 	for _, f := range r.Instances {
-		changes[f.Change]++
+		if changes[f.Change]++; !compared(f) {
+			unmatched[f.Change] = append(unmatched[f.Change], f.InstanceID)
+		}
 		for _, kind := range f.Inputs {
 			inputs[kind]++
 		}
@@ -92,14 +95,19 @@ func (a *app) printReport(r *verify.Report, refA, refB string) {
 		[]string{"A", describeSide(refA, r.A)},
 		[]string{"B", describeSide(refB, r.B)},
 		[]string{"verdicts", strings.Join(counts, ", ")},
+		[]string{"only in A", some(unmatched[verify.OnlyA])},
+		[]string{"only in B", some(unmatched[verify.OnlyB])},
+		[]string{"still to run", some(unmatched[verify.Unknown])},
 		[]string{"inputs that differ", strings.Join(differing, ", ")},
 		[]string{"logs", fmt.Sprintf("%d of %d equal byte for byte, %d with durations masked", r.Logs.Equal, r.Logs.Compared, r.Logs.MaskedEqual)})
 	for _, f := range r.Instances {
-		if f.Change != verify.Same || f.OutcomeA != f.OutcomeB || len(f.Tests) > 0 {
+		if compared(f) && (f.Change != verify.Same || f.OutcomeA != f.OutcomeB || len(f.Tests) > 0) {
 			a.printFinding(f)
 		}
 	}
 }
+
+func compared(f verify.Finding) bool { return f.OutcomeA != "" && f.OutcomeB != "" }
 
 func describeSide(ref string, s verify.Side) string {
 	digest := "no results_digest: " + s.NoDigest
@@ -114,7 +122,7 @@ const mostMoved = 10
 
 func (a *app) printFinding(f verify.Finding) {
 	a.printf("")
-	a.printf("%s: %s (%s -> %s)", f.InstanceID, f.Change, cmp.Or(f.OutcomeA, "no result"), cmp.Or(f.OutcomeB, "no result"))
+	a.printf("%s: %s (%s -> %s)", f.InstanceID, f.Change, f.OutcomeA, f.OutcomeB)
 	if f.Cause != "" {
 		a.printf("  cause: %s (%s: %s)", f.Cause, f.Basis, evidence(f))
 	}
@@ -130,6 +138,8 @@ func evidence(f verify.Finding) string {
 	switch {
 	case f.OutcomeA == manifests.InfraError || f.OutcomeB == manifests.InfraError:
 		return "an infra_error says nothing of a patch"
+	case len(f.Inputs) == 0 && f.Cause == verify.Infrastructure:
+		return "every input is equal, and one side met a limit or had lower ones"
 	case len(f.Inputs) == 0:
 		return "every input is equal"
 	case f.Cause != verify.Undetermined:

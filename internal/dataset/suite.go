@@ -10,6 +10,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"reprise/manifests"
 )
 
@@ -109,7 +111,7 @@ func readSettings(m *mapping, s settings) settings {
 	}
 	if m.has("junit") {
 		s.parser, s.junit = "", path.Clean(m.text("junit", ""))
-		if _, err := path.Match(s.junit, ""); err != nil || !filepath.IsLocal(s.junit) {
+		if !doublestar.ValidatePattern(s.junit) || !filepath.IsLocal(s.junit) {
 			m.failf("junit", "want a glob for files inside the repository, relative to it; found %.80q", s.junit)
 		}
 	}

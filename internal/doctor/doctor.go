@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -67,6 +68,10 @@ func Examine(ctx context.Context, dir string) Report {
 			"To save that time and disk, use a recent kernel, and a store on a file system with user xattrs."}
 	}
 	r.Checks = append(r.Checks, mount, checkCPUs(len(sandbox.CPUs())))
+	if limits := sandbox.HostLimits(); len(limits) > 0 {
+		r.Checks = append(r.Checks, Check{"limits", Limited, "tests get at most " + strings.Join(limits, ", "),
+			"That can change a verdict. Lift these hard limits where they are set: a shell's profile, a job script or limits.conf."})
+	}
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,9 +25,13 @@ ff02::1	ip6-allnodes
 ff02::2	ip6-allrouters
 127.0.1.1	` + sandbox.Hostname + "\n"
 
-// furnish writes the files that Docker adds to every container. With no name
+// furnish makes the working folder and the files that Docker adds to every container. With no name
 // server, a look-up goes to loopback and fails at once.
-func furnish(ctx context.Context, box *sandbox.Sandbox) error {
+func furnish(ctx context.Context, box *sandbox.Sandbox, config manifests.Config) error {
+	// An image may have something else in such a place. It then goes without.
+	if err := box.MkdirAll(ctx, path.Join("/", config.WorkingDir)); err != nil && !sandbox.Refused(err) {
+		return err
+	}
 	for _, f := range []struct {
 		path, data string
 		mode       fs.FileMode
@@ -37,7 +42,7 @@ func furnish(ctx context.Context, box *sandbox.Sandbox) error {
 		{"/etc/mtab", "/proc/mounts", fs.ModeSymlink},
 		{"/etc/resolv.conf", "", 0o644},
 	} {
-		if err := box.WriteFile(ctx, f.path, sandbox.File{Data: []byte(f.data), Mode: f.mode}); err != nil {
+		if err := box.WriteFile(ctx, f.path, sandbox.File{Data: []byte(f.data), Mode: f.mode}); err != nil && !sandbox.Refused(err) {
 			return err
 		}
 	}

@@ -163,7 +163,7 @@ func (r *RootFS) Enter(ctx context.Context, scratch *Scratch, cpus []int) (*sand
 	if err != nil {
 		return nil, err
 	}
-	if err := furnish(ctx, box); err != nil {
+	if err := furnish(ctx, box, r.Config); err != nil {
 		box.Close()
 		return nil, err
 	}

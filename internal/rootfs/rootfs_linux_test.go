@@ -126,6 +126,8 @@ func TestItLooksLikeAContainer(t *testing.T) {
 		{`echo x >/dev/shm/x && stat -c %a /dev/shm`, `1777`},
 		{`cat /proc/sys/kernel/hostname; cat /etc/hosts`, `reprise\n127.0.0.1\tlocalhost\n.*`},
 		{`cat /proc/net/dev`, `.*\n +lo: .*`},
+		// AI_ADDRCONFIG makes glibc look for an address other than 127.0.0.1.
+		{`cat /proc/net/fib_trie`, `.*127\.0\.1\.1\n +/32 host LOCAL.*`},
 		{`cat /proc/net/route`, `Iface[^\n]*`},
 		{`nproc; cat /sys/devices/system/cpu/online; umask`, `1\n0\n0022`},
 		{`cat /proc/self/environ`, `([A-Z_]+=(/[a-z/:]*|reprise|\d)\x00)+`},

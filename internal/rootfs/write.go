@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ func applied(e *manifests.Entry) bool {
 // write makes the folder dir from entries that nix.Tree has checked: each lies
 // directly in a folder that came before it, so no path leads through a link.
 func (w writer) write(ctx context.Context, dir string, entries []manifests.Entry) error {
+	// A default ACL from above the store would reach every file made here or beside
+	// it, and override the sandbox's umask. There is usually none to remove.
+	_ = unix.Removexattr(filepath.Dir(dir), "system.posix_acl_default")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}

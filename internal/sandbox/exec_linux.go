@@ -61,13 +61,14 @@ func (s *supervisor) exec(req *execRequest) (int, error) {
 		defer close(copied)
 		s.relay(st.output)
 	}()
-	var status unix.WaitStatus
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		_, err = unix.Wait4(pid, &status, 0, nil)
-	}
+	status, err := reap(pid)
 	close(ended)
 	_ = st.output.SetReadDeadline(time.Now().Add(lingerTime))
 	<-copied
+	// Nothing inside can kill process 1. It closes its files before the kernel kills the rest.
+	if ready(s.lifeline, 0, 0) {
+		return 0, errors.New("the sandbox was killed from outside")
+	}
 	if status.Signaled() {
 		return 128 + int(status.Signal()), err
 	}

@@ -7,16 +7,25 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sys/unix"
 )
 
 func serveFile(req *fileRequest) (r reply) {
 	var err error
-	if req.Op == opGlob {
-		r.Paths, err = filepath.Glob(req.Path)
-	} else {
+	switch req.Op {
+	case opGlob:
+		r.Matches, err = glob(req.Path)
+	case opMkdir:
+		var dir int
+		if dir, err = openDir(req.Path, true); err == nil {
+			unix.Close(dir)
+		}
+	default:
 		err = changeOrRead(req, &r)
 	}
 	if err != nil {
@@ -25,6 +34,19 @@ func serveFile(req *fileRequest) (r reply) {
 		r.Errno = uintptr(errno)
 	}
 	return r
+}
+
+func glob(pattern string) ([]Match, error) {
+	paths, err := doublestar.FilepathGlob(pattern, doublestar.WithNoFollow())
+	var matches []Match
+	for _, p := range paths {
+		resolved, _ := filepath.EvalSymlinks(p)
+		if info, err := os.Lstat(resolved); err == nil && info.Mode().IsRegular() {
+			matches = append(matches, Match{resolved, info.Size(), info.ModTime().UnixNano()})
+		}
+	}
+	slices.SortFunc(matches, func(a, b Match) int { return strings.Compare(a.Path, b.Path) })
+	return slices.Compact(matches), err
 }
 
 func changeOrRead(req *fileRequest, r *reply) error {
@@ -36,9 +58,12 @@ func changeOrRead(req *fileRequest, r *reply) error {
 		return err
 	}
 	defer unix.Close(dir)
-	if req.Op == opRead {
+	switch req.Op {
+	case opRead:
 		r.Data, r.Mode, err = readAt(dir, name, req.Limit)
 		return err
+	case opRmdir:
+		return unix.Unlinkat(dir, name, unix.AT_REMOVEDIR)
 	}
 	if err = unix.Unlinkat(dir, name, 0); errors.Is(err, unix.EISDIR) {
 		err = os.RemoveAll(req.Path)

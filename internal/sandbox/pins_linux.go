@@ -5,18 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	addrNoRandomize = 0x0040000 // a personality flag
-
-	// openFiles is the hard limit of the most sparing common hosts, so nearly all can give it.
-	openFiles = 4096
-	stackSize = 8 << 20
-)
+const addrNoRandomize = 0x0040000 // a personality flag
 
 // setUpNetwork names the host and brings up loopback, its only interface.
 func setUpNetwork(*Spec) error {
@@ -33,7 +26,16 @@ func setUpNetwork(*Spec) error {
 		return err
 	}
 	lo.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return os.NewSyscallError("bring up loopback", unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo))
+	if err := unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, lo); err != nil {
+		return os.NewSyscallError("bring up loopback", err)
+	}
+	// The host name's own address. Asked for AI_ADDRCONFIG, glibc resolves no
+	// name to IPv4, not even localhost, on a host that has only 127.0.0.1.
+	alias, err := unix.NewIfreq("lo:0")
+	if err != nil {
+		return err
+	}
+	return errors.Join(alias.SetInet4Addr([]byte{127, 0, 1, 1}), os.NewSyscallError("add an address to loopback", unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias)))
 }
 
 // pin fixes what a program would otherwise inherit from the user's shell, or
@@ -52,19 +54,5 @@ func pin(spec *Spec) error {
 	// A signal that nohup or a background job ignores would stay ignored across
 	// exec. One that has a handler goes back to its default.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGCONT, unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU)
-
-	for resource, want := range map[int]syscall.Rlimit{
-		unix.RLIMIT_NOFILE: {Cur: openFiles, Max: openFiles},
-		unix.RLIMIT_STACK:  {Cur: stackSize, Max: unix.RLIM_INFINITY},
-		unix.RLIMIT_CORE:   {}, // a dump could be piped to a program on the host
-	} {
-		var have syscall.Rlimit
-		if err := syscall.Getrlimit(resource, &have); err != nil {
-			return os.NewSyscallError("getrlimit", err)
-		}
-		if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: min(want.Cur, have.Max), Max: min(want.Max, have.Max)}); err != nil {
-			return os.NewSyscallError("setrlimit", err)
-		}
-	}
 	return nil
 }

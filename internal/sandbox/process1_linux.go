@@ -27,7 +27,7 @@ type process1Args struct {
 //
 // It is a bare fork. A Go program's threads would use up process ids at random,
 // and the sandbox's programs would get other ids on each run.
-func startProcess1() (int, error) {
+func (s *supervisor) startProcess1() (int, error) {
 	if err := unix.Unshare(unix.CLONE_NEWPID); err != nil {
 		return 0, &StartError{Step: StepNamespaces, Reason: err.Error()}
 	}
@@ -35,6 +35,8 @@ func startProcess1() (int, error) {
 	if err := unix.Pipe2(args.lifeline[:], unix.O_CLOEXEC); err != nil { // its writing end stays open for good
 		return 0, err
 	}
+	defer unix.Close(args.lifeline[0])
+	s.lifeline = args.lifeline[1]
 	reports, report, err := os.Pipe()
 	if err != nil {
 		return 0, err

@@ -31,6 +31,8 @@ const (
 	opRead   = "read"
 	opWrite  = "write"
 	opRemove = "remove"
+	opMkdir  = "mkdir"
+	opRmdir  = "rmdir"
 	opGlob   = "glob"
 )
 
@@ -47,7 +49,7 @@ type reply struct {
 
 	ExitCode int
 	Mode     fs.FileMode
-	Paths    []string
+	Matches  []Match
 
 	Error string
 	Step  Step

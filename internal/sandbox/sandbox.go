@@ -14,12 +14,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net"
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 )
 
 // Hostname is the host name inside every sandbox.
@@ -34,7 +32,7 @@ type Spec struct {
 	// Scratch holds three folders: Upper, Work and Mountpoint. Upper must hold
 	// the folders proc, dev and sys, so that no link in an image is mounted on.
 	Scratch string
-	// CPUs are the host's CPUs that programs may run on. They see only their number.
+	// CPUs are the host's CPUs that programs start on.
 	CPUs []int
 }
 
@@ -175,44 +173,4 @@ func (s *Sandbox) forwardSizes(sizes <-chan Size) {
 			return
 		}
 	}
-}
-
-// File is a regular file, or a symbolic link whose Data is its target.
-type File struct {
-	Data []byte
-	Mode fs.FileMode
-}
-
-// ReadFile reads a file of at most limit bytes. Like the other file methods, it
-// takes an absolute path on the sandbox's root file system, does not follow a
-// link in the last place, and reports what the kernel refused as an *fs.PathError.
-func (s *Sandbox) ReadFile(ctx context.Context, path string, limit int64) (File, error) {
-	r, err := s.fileCall(ctx, fileRequest{Op: opRead, Path: path, Limit: limit})
-	return File{Data: r.Data, Mode: r.Mode}, err
-}
-
-// WriteFile replaces whatever is at path, and makes the folders that lead there.
-func (s *Sandbox) WriteFile(ctx context.Context, path string, f File) error {
-	_, err := s.fileCall(ctx, fileRequest{Op: opWrite, Path: path, File: f})
-	return err
-}
-
-// RemoveAll removes whatever is at path.
-func (s *Sandbox) RemoveAll(ctx context.Context, path string) error {
-	_, err := s.fileCall(ctx, fileRequest{Op: opRemove, Path: path})
-	return err
-}
-
-// Glob returns the paths that match a pattern of filepath.Match, sorted.
-func (s *Sandbox) Glob(ctx context.Context, pattern string) ([]string, error) {
-	r, err := s.fileCall(ctx, fileRequest{Op: opGlob, Path: pattern})
-	return r.Paths, err
-}
-
-func (s *Sandbox) fileCall(ctx context.Context, req fileRequest) (reply, error) {
-	r, err := s.call(ctx, request{File: &req}, io.Discard, nil)
-	if err == nil && r.Errno != 0 {
-		err = &fs.PathError{Op: req.Op, Path: req.Path, Err: syscall.Errno(r.Errno)}
-	}
-	return r, err
 }

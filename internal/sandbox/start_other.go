@@ -19,3 +19,6 @@ func Owner() (uid, gid int, err error) { return 0, 0, unsupported() }
 
 // CPUs returns no CPU.
 func CPUs() []int { return nil }
+
+// HostLimits returns no limit.
+func HostLimits() []string { return nil }

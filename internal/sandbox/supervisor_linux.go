@@ -29,6 +29,9 @@ type supervisor struct {
 
 	// process1 is the host's id for the sandbox's first process.
 	process1 atomic.Int64
+	// lifeline is the writing end of a pipe that only process 1 reads.
+	lifeline int
+	ending   sync.Mutex
 	// inputs carries input to the running command.
 	inputs chan *input
 }
@@ -38,6 +41,7 @@ func supervise() {
 	// The PID namespace, filter, capabilities and pins belong to one thread, and
 	// every program is started from it.
 	runtime.LockOSThread()
+	_ = unix.SetNonblock(controlFD, true) // see await
 	s := &supervisor{control: os.NewFile(controlFD, "control"), inputs: make(chan *input, inputBacklog)}
 	s.enc = gob.NewEncoder(s.control)
 	requests := make(chan request, 1)
@@ -71,11 +75,8 @@ const inputBacklog = 16
 // receive reads requests until reprise hangs up or dies, and then ends the sandbox.
 func (s *supervisor) receive(requests chan<- request) {
 	go func() { // sees the hang-up even while input is backed up
-		for {
-			if n, _ := unix.Poll([]unix.PollFd{{Fd: controlFD, Events: unix.POLLRDHUP}}, -1); n > 0 {
-				s.end()
-			}
-		}
+		await(controlFD, unix.POLLRDHUP)
+		s.end()
 	}()
 	for dec := gob.NewDecoder(s.control); ; {
 		var req request
@@ -101,13 +102,10 @@ func (s *supervisor) reply(r reply) {
 // end kills process 1, upon which the kernel kills the rest. Process 1 can be
 // reaped only once they are all gone, so the supervisor's exit proves that they are.
 func (s *supervisor) end() {
+	s.ending.Lock() // for good
 	if pid := int(s.process1.Load()); pid != 0 {
 		_ = unix.Kill(pid, unix.SIGKILL)
-		for {
-			if _, err := unix.Wait4(pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
-				break
-			}
-		}
+		_, _ = reap(pid)
 	}
 	unix.Exit(0) // os.Exit would pause for the race detector, in a test
 }
@@ -127,12 +125,12 @@ func (s *supervisor) setUp(spec *Spec) error {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return err
 	}
-	pid, err := startProcess1()
+	pid, err := s.startProcess1()
 	s.process1.Store(int64(pid))
 	if err != nil {
 		return err
 	}
-	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, confine} {
+	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, setLimits, confine} {
 		if err := step(spec); err != nil {
 			return err
 		}

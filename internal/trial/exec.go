@@ -37,10 +37,25 @@ func (j *job) exec(ctx context.Context, c command, out *log) (int, error) {
 	return j.box.Exec(ctx, sc)
 }
 
-// within gives a stage its time. Running out of it ends the sandbox, with an *ending as the cause.
-func within(ctx context.Context, seconds int, stage string) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, time.Duration(seconds)*time.Second,
-		&ending{manifests.Timeout, fmt.Sprintf("%s did not end within %d s", stage, seconds)})
+// within gives a stage its time. Running out of it ends the sandbox, with an *ending
+// as the cause. Time is counted in ticks, which a process that is suspended misses:
+// a program may have been waiting for it to read all the while.
+func within(parent context.Context, seconds int, stage string) (context.Context, context.CancelFunc) {
+	const ticksPerSecond = 10
+	ctx, cancel := context.WithCancelCause(parent)
+	go func() {
+		ticker := time.NewTicker(time.Second / ticksPerSecond)
+		defer ticker.Stop()
+		for range seconds * ticksPerSecond {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+		}
+		cancel(&ending{manifests.Timeout, fmt.Sprintf("%s did not end within %d s", stage, seconds)})
+	}()
+	return ctx, func() { cancel(nil) }
 }
 
 // log collects output, and ends the sandbox when it is over the limit.
@@ -65,6 +80,8 @@ func (l *log) Write(p []byte) (int, error) {
 const (
 	flagLogLimit      = "log_limit"
 	flagInstallFailed = "install_failed"
+	flagNoSpace       = "no_space"
+	flagHarnessError  = "harness_error"
 )
 
 func (j *job) flag(flags ...string) {

@@ -34,11 +34,26 @@ func (j *job) write(ctx context.Context, changes diff.Changes) error {
 		target := path.Join(j.env.Config.Repository, name)
 		var err error
 		if f := changes[name]; f == nil {
-			err = j.box.RemoveAll(ctx, target)
+			err = j.remove(ctx, name)
 		} else {
 			err = j.box.WriteFile(ctx, target, sandbox.File{Data: f.Data, Mode: f.Mode})
 		}
 		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes a file and, as git does, the folders that this leaves empty.
+func (j *job) remove(ctx context.Context, name string) error {
+	if err := j.box.RemoveAll(ctx, path.Join(j.env.Config.Repository, name)); err != nil {
+		return err
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if err := j.box.RemoveDir(ctx, path.Join(j.env.Config.Repository, dir)); sandbox.Refused(err) {
+			break
+		} else if err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,9 @@ import (
 
 var cpuModel = regexp.MustCompile(`(?m)^model name\s*: (.*)$`)
 
+// HostLimits is the host fact that is set when the tests got less than they should.
+const HostLimits = "limits"
+
 // hostFacts are what can show of a host in a result. None of them names the machine or its user.
 func hostFacts(way rootfs.Way) map[string]string {
 	facts := map[string]string{
@@ -28,6 +32,9 @@ func hostFacts(way rootfs.Way) map[string]string {
 	}
 	if uts := new(unix.Utsname); unix.Uname(uts) == nil {
 		facts["kernel"] = printable(unix.ByteSliceToString(uts.Release[:]))
+	}
+	if limits := sandbox.HostLimits(); len(limits) > 0 {
+		facts[HostLimits] = strings.Join(limits, ", ")
 	}
 	info, _ := os.ReadFile("/proc/cpuinfo")
 	if match := cpuModel.FindSubmatch(info); match != nil {

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 
 	"reprise/internal/sandbox"
 	"reprise/manifests"
@@ -65,6 +62,9 @@ func (j *job) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if j.grader.readsDiffs && j.tests.Command == "" {
+		return j.runTestsBetweenDiffs(ctx, tests)
+	}
 	return j.runTests(ctx, tests)
 }
 
@@ -85,15 +85,10 @@ type ending struct {
 
 func (e *ending) Error() string { return fmt.Sprintf("%s: %s", e.outcome, e.detail) }
 
-// hostFaults are the errors from a file in the sandbox that no patch or image is to blame for.
-var hostFaults = []syscall.Errno{syscall.ENOSPC, syscall.EDQUOT, syscall.EIO, syscall.ENOMEM, syscall.EMFILE, syscall.ENFILE, syscall.EROFS}
-
 // blame turns what the sandbox's own files refused into an ending. Other errors stay as they are.
 func blame(err error, outcome manifests.Outcome, what string) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		if errno, ok := errors.AsType[syscall.Errno](pathErr); ok && !slices.Contains(hostFaults, errno) {
-			return &ending{outcome, fmt.Sprintf("%s: %v", what, err)}
-		}
+	if sandbox.Refused(err) {
+		return &ending{outcome, fmt.Sprintf("%s: %v", what, err)}
 	}
 	return err
 }

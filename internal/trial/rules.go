@@ -25,11 +25,13 @@ type grader struct {
 	revision int
 	// apply returns the step that applied the patch, or an *ending.
 	apply func(j *job, ctx context.Context, out *log) (string, error)
+	// readsDiffs is the official harness's habit of logging `git diff` around a row's script.
+	readsDiffs bool
 }
 
 var graders = map[string]grader{
-	SWEBench5: {1, (*job).applyAsSWEBench},
-	Strict1:   {1, (*job).applyStrictly},
+	SWEBench5: {1, (*job).applyAsSWEBench, true},
+	Strict1:   {1, (*job).applyStrictly, false},
 }
 
 // levels maps each determinism level to its revision.

@@ -3,19 +3,15 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"reprise/internal/disk"
 	"reprise/internal/rootfs"
 	"reprise/manifests"
 	"reprise/store"
 )
-
-// lowDisk is the free space under which a test may have failed for want of it.
-const lowDisk = 32 << 20
 
 // Runner runs trials. It is safe for concurrent use.
 type Runner struct {
@@ -63,15 +59,12 @@ func (r *Runner) try(ctx context.Context, in *manifests.Instance, res *manifests
 		return nil
 	}
 	return r.inside(ctx, j, func() error {
+		leastFree := watchDisk(r.store.Dir())
 		err := j.run(ctx)
 		if early, ok := errors.AsType[*ending](err); ok {
 			res.Outcome, res.Observation.Detail, err = early.outcome, early.detail, nil
 		}
-		// The scratch space is still there, so this is the disk as the tests left it.
-		if free, freeErr := disk.Free(r.store.Dir()); err == nil && freeErr == nil && free < lowDisk && res.Outcome != manifests.Resolved {
-			return fmt.Errorf("the store's disk is full, with %d bytes free, so the outcome %s cannot be trusted", free, res.Outcome)
-		}
-		return err
+		return cmp.Or(err, distrust(res, leastFree()))
 	})
 }
 

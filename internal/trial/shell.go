@@ -2,6 +2,8 @@ package trial
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
 	"reprise/internal/sandbox"
@@ -16,6 +18,8 @@ type Session struct {
 	Tests  bool
 	Input  io.Reader
 	Output io.Writer
+	// Warn is told if the patch does not apply. The session starts even so.
+	Warn func(problem string)
 	// Terminal, if set, is called once the sandbox is ready. It returns what sandbox.Command needs.
 	Terminal func() (<-chan sandbox.Size, error)
 }
@@ -29,7 +33,10 @@ func (r *Runner) Visit(ctx context.Context, in *manifests.Instance, t manifests.
 	}
 	j.patched = len(j.patch) > 0
 	err = r.inside(ctx, j, func() error {
-		if err := j.setUpVisit(ctx, s.Tests); err != nil {
+		err := j.setUpVisit(ctx, s.Tests)
+		if early, ok := errors.AsType[*ending](err); ok && early.outcome == manifests.ApplyFailed {
+			s.Warn(fmt.Sprintf("the patch does not apply (%s); the tree is as the grader left it", early.detail))
+		} else if err != nil {
 			return err
 		}
 		c, err := j.visitCommand(ctx, s)

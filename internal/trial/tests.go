@@ -35,6 +35,9 @@ func (j *job) runTests(ctx context.Context, tests hiddenTests) error {
 	evidence, err := tests.run(ctx, c)
 	o := &j.result.Observation
 	o.MaskedLog = manifests.Sum(grade.Mask(j.tests.Parser, evidence.Log))
+	if noSpace.Match(evidence.Log) {
+		j.flag(flagNoSpace)
+	}
 	if err := j.keep(&o.Log, evidence.Log, err); err != nil {
 		return err
 	}

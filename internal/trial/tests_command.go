@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path"
 	"regexp"
+	"slices"
 
 	"reprise/internal/diff"
 	"reprise/internal/grade"
@@ -17,6 +18,8 @@ type commandTests struct {
 	*job
 	shell   string
 	changes diff.Changes
+	// stale are the files that matched the JUnit pattern before the command ran. They are no evidence.
+	stale []sandbox.Match
 }
 
 func (j *job) loadCommand(ctx context.Context) (hiddenTests, error) {
@@ -41,12 +44,8 @@ func (t *commandTests) install(ctx context.Context) (command, error) {
 	if err := t.write(ctx, t.changes); err != nil {
 		return c, err
 	}
-	// A report that the image or the patch brought is no evidence.
-	stale, err := t.reportPaths(ctx)
-	for i := 0; err == nil && i < len(stale); i++ {
-		err = t.box.RemoveAll(ctx, stale[i])
-	}
-	if err != nil {
+	var err error
+	if t.stale, err = t.matchReports(ctx); err != nil {
 		return c, err
 	}
 	return c, t.box.WriteFile(ctx, evalFile, sandbox.File{Data: []byte(t.tests.Command + "\n"), Mode: 0o644})
@@ -61,9 +60,9 @@ func (t *commandTests) run(ctx context.Context, c command) (grade.Evidence, erro
 	return grade.Evidence{Log: grade.Frame(output, code), Reports: reports}, blame(err, manifests.NotRun, "read the JUnit reports")
 }
 
-var globCharacter = regexp.MustCompile(`[*?[\\]`)
+var globCharacter = regexp.MustCompile(`[*?[{\\]`)
 
-func (t *commandTests) reportPaths(ctx context.Context) ([]string, error) {
+func (t *commandTests) matchReports(ctx context.Context) ([]sandbox.Match, error) {
 	if t.tests.JUnit == "" {
 		return nil, nil
 	}
@@ -71,14 +70,17 @@ func (t *commandTests) reportPaths(ctx context.Context) ([]string, error) {
 }
 
 func (t *commandTests) readReports(ctx context.Context) ([][]byte, error) {
-	paths, err := t.reportPaths(ctx)
+	matches, err := t.matchReports(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var reports [][]byte
 	room := int64(maxFileSize)
-	for _, p := range paths {
-		f, err := t.box.ReadFile(ctx, p, room)
+	for _, m := range matches {
+		if slices.Contains(t.stale, m) {
+			continue
+		}
+		f, err := t.box.ReadFile(ctx, m.Path, room)
 		if err != nil {
 			return nil, err
 		}

@@ -1,11 +1,9 @@
 package trial
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
@@ -23,7 +21,7 @@ type scriptTests struct {
 
 func (t *scriptTests) install(ctx context.Context) (command, error) {
 	err := t.box.WriteFile(ctx, evalFile, sandbox.File{Data: t.script, Mode: 0o644})
-	return command{args: []string{"/bin/bash", evalFile}, dir: cmp.Or(t.env.Config.WorkingDir, "/")}, err
+	return command{args: []string{"/bin/bash", evalFile}, dir: path.Join("/", t.env.Config.WorkingDir)}, err
 }
 
 const (
@@ -61,7 +59,7 @@ func (t *scriptTests) run(ctx context.Context, c command) (grade.Evidence, error
 // noteInstalls records how each installing line ended, if the script got past it.
 func (t *scriptTests) noteInstalls(ctx context.Context, lines []grade.Line) error {
 	f, err := t.box.ReadFile(ctx, statusFile, maxStatusLog)
-	if _, refused := errors.AsType[*fs.PathError](err); refused {
+	if sandbox.Refused(err) {
 		return nil // the tests may do as they like with the file
 	} else if err != nil {
 		return err
