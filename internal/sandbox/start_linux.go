@@ -30,8 +30,8 @@ func Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 		return nil, os.NewSyscallError("socketpair", err)
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "control"), os.NewFile(uintptr(pair[1]), "control")
-	defer ours.Close()
 	conn, err := net.FileConn(ours)
+	_ = ours.Close() // conn is a copy, and the supervisor ends only when every copy is closed
 	if err != nil {
 		return nil, errors.Join(err, theirs.Close())
 	}
