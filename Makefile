@@ -5,7 +5,7 @@ export REPRISE_REAL
 IDS ?=
 BENCH_ID ?= pallets__flask-5014
 
-.PHONY: help build test lint fmt check real bench
+.PHONY: help build test lint fmt check real bench kernel
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -20,7 +20,7 @@ lint: ## Run go vet, golangci-lint and shellcheck
 	go vet ./...
 	GOOS=darwin go vet ./cmd/... ./verify
 	golangci-lint run
-	shellcheck .ci/run scripts/real/*.sh
+	shellcheck .ci/run scripts/*/*.sh
 
 fmt: ## Format the code
 	gofmt -w .
@@ -34,3 +34,6 @@ real: build ## Run the whole loop on real instances (needs root)
 bench: build ## Measure beside tar and bubblewrap (needs root)
 	scripts/real/build.sh $(BENCH_ID)
 	go run ./scripts/bench -reprise bin/reprise -layout $(REPRISE_REAL)/images -tag $(subst __,_1776_,$(BENCH_ID))
+
+kernel: ## Run the sandbox's tests on another kernel, under QEMU (needs root)
+	scripts/kernel/run.sh $(KERNEL)

@@ -88,7 +88,7 @@ const (
 // Validation is what running gold and no patch, then each again, showed.
 type Validation struct {
 	Status Status `json:"status"`
-	// Reason explains a status other than Valid.
+	// Reason explains a status other than Valid, or a doubt about that one.
 	Reason string `json:"reason,omitempty"`
 	// Tests are the tests at fault.
 	Tests []string `json:"tests,omitempty"`
