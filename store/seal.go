@@ -43,9 +43,8 @@ func sealed(st *unix.Stat_t, size int64) bool {
 // size: a *DamageError if it is missing or changed. It costs one stat, and hashes
 // the object only if its size or change time has moved.
 func (s *Store) Verify(d manifests.Digest, size int64) error {
-	path := s.objectFile(d)
 	var before, after unix.Stat_t
-	switch err := unix.Lstat(path, &before); {
+	switch err := unix.Fstatat(int(s.objects.Fd()), ObjectPath(d)[1:], &before, unix.AT_SYMLINK_NOFOLLOW); {
 	case errors.Is(err, unix.ENOENT):
 		return &DamageError{Want: d}
 	case err == nil && sealed(&before, size):
@@ -59,7 +58,7 @@ func (s *Store) Verify(d manifests.Digest, size int64) error {
 		return wrongSize(d, hashed, size)
 	}
 	// A seal must not cover a write that came while the object was being hashed.
-	if unix.Lstat(path, &after) == nil && after.Ino == before.Ino && after.Ctim == before.Ctim {
+	if path := s.objectFile(d); unix.Lstat(path, &after) == nil && after.Ino == before.Ino && after.Ctim == before.Ctim {
 		seal(path)
 	}
 	return nil

@@ -22,6 +22,8 @@ import (
 type Store struct {
 	dir   string
 	lease *os.File
+	// objects is the open folder, which makes a stat of an object cheaper.
+	objects *os.File
 
 	mu      sync.Mutex
 	scratch *os.File // this process's locked folder, made on first use
@@ -48,7 +50,10 @@ func (s *Store) open(ctx context.Context) (err error) {
 	if s.lease, _, err = disk.Create(s.path(leaseFile), os.O_RDONLY); err != nil {
 		return err
 	}
-	if err := disk.Lock(ctx, s.lease, disk.Shared); err != nil {
+	if err = disk.Lock(ctx, s.lease, disk.Shared); err == nil {
+		s.objects, err = os.Open(s.ObjectsDir())
+	}
+	if err != nil {
 		return errors.Join(err, s.lease.Close())
 	}
 	return nil
@@ -63,7 +68,7 @@ func (s *Store) Close() error {
 		err = errors.Join(disk.RemoveAll(s.scratch.Name()), s.scratch.Close())
 		s.scratch = nil
 	}
-	return errors.Join(err, disk.Unlock(s.lease))
+	return errors.Join(err, s.objects.Close(), disk.Unlock(s.lease))
 }
 
 // Dir returns the store's absolute path.

@@ -92,6 +92,7 @@ func (r *RootFS) build(ctx context.Context, dir string, env *manifests.Environme
 	repository := strings.TrimPrefix(env.Config.Repository, "/")
 	r.index = &index{}
 	var lower []manifests.Entry
+	listed := map[object]bool{}
 	for _, e := range entries {
 		path := string(e.Path)
 		inside := filetree.Within(path, repository)
@@ -106,7 +107,8 @@ func (r *RootFS) build(ctx context.Context, dir string, env *manifests.Environme
 		size += 4096 // an inode, and a block for its xattrs or the end of its data
 		if !w.skeleton {
 			size += e.Size
-		} else if e.Size > 0 {
+		} else if o := (object{Digest: e.Object, Size: e.Size}); e.Size > 0 && !listed[o] {
+			listed[o] = true
 			r.index.Objects = append(r.index.Objects, object{e.Object, e.Size, len(r.index.Paths) - 1})
 		}
 	}
