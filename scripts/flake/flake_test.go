@@ -30,7 +30,7 @@ func nix(t *testing.T) func(args ...string) string {
 	program, dir := testenv.Program(t, "nix"), suitetest.Dir(t)
 	return func(args ...string) string {
 		t.Helper()
-		return output(t, "env", append([]string{"-i", "HOME=" + dir, program,
+		return output(t, "env", append([]string{"-i", "USER=test", "HOME=" + dir, program,
 			"--extra-experimental-features", "nix-command flakes", "--offline", "--store", dir + "/store"}, args...)...)
 	}
 }
