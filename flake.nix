@@ -17,7 +17,7 @@
           inherit version;
           src = self;
           # `go test ./scripts/flake` prints the right value.
-          vendorHash = "sha256-71/O7CZW396eTW14I2MPayk+tlVTkPddXlGPodzcIJ8=";
+          vendorHash = "sha256-pYLFSwrubKbYDfNkWGp7FQjc3hSu+/2oEAPTL0YQD6w=";
           subPackages = [ "cmd/reprise" ];
           env.CGO_ENABLED = 0;
           ldflags = [ "-X reprise/internal/version.stamp=${version}" ];

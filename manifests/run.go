@@ -9,8 +9,10 @@ import (
 // Run is a suite's results for one set of patches.
 type Run struct {
 	Header
-	// Suite is the Suite document.
-	Suite Digest `json:"suite"`
+	// Suite is the Suite document. An imported run has none.
+	Suite Digest `json:"suite,omitzero"`
+	// Origin is set on a run that reprise did not execute, to the layout that it was imported from.
+	Origin string `json:"origin,omitempty"`
 	// Scope is the full denominator: the sorted ids of the instances that were
 	// asked for, with a prediction or without.
 	Scope []string `json:"scope"`

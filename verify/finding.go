@@ -2,12 +2,13 @@ package verify
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	"reprise/internal/trial"
+	"reprise/internal/drift"
 	"reprise/manifests"
-	"reprise/store"
 )
 
 // Change is what became of an instance's verdict from run A to run B.
@@ -32,14 +33,28 @@ type Cause string
 const (
 	Flaky          Cause = "flaky"
 	Infrastructure Cause = "infrastructure"
+	Interaction    Cause = "interaction" // the change needs two inputs or more together
 	Undetermined   Cause = "undetermined"
 )
 
 // Basis says how a cause is known.
 type Basis string
 
-// Inferred means from the records, with no experiment.
-const Inferred Basis = "inferred"
+// The bases.
+const (
+	// Proven means that five fresh replays agreed in each direction: A with the
+	// culprits gave B's verdict, and B without them gave A's.
+	Proven   Basis = "proven"
+	Inferred Basis = "inferred"
+)
+
+// The flags of a finding. Only Explain sets them.
+const (
+	NotReproduced = "not_reproduced" // a side steadily failed to give its recorded verdict
+	NotReplayed   = "not_replayed"   // the experiments could not be run here
+	OutOfBudget   = "out_of_budget"  // the suspects are what was left when the budget ran out
+	Unconfirmed   = "unconfirmed"    // the suspects are what the search found, and repeats did not bear out
+)
 
 // Finding compares the two results of one instance.
 type Finding struct {
@@ -53,10 +68,77 @@ type Finding struct {
 	Inputs []manifests.InputKind `json:"inputs"`
 	// Tests are the listed tests whose status differs, where both runs graded them.
 	Tests []Moved `json:"tests"`
-	// Cause and Basis are set when both runs have a result, and Change is not Same.
-	Cause Cause `json:"cause,omitempty"`
+
+	// The rest is set when both runs have a result, and Change is not Same.
+	Reason
 	Basis Basis `json:"basis,omitempty"`
+	// Evidence says in a sentence or two how the cause is known.
+	Evidence string `json:"evidence,omitempty"`
+	// Also are other reasons, each enough by itself to change the verdict.
+	Also []Reason `json:"also,omitempty"`
+	// Suspects are what may be the cause, and has not been ruled out.
+	Suspects []Difference `json:"suspects,omitempty"`
+	Flags    []string     `json:"flags,omitempty"`
+	// Experiments are the repeats and confirmations that Explain ran.
+	Experiments []Experiment `json:"experiments,omitempty"`
+	Replays     Replays      `json:"replays,omitzero"`
+
+	a, b  entry
+	drift []drift.Difference
 }
+
+// Reason is something that changes a verdict.
+type Reason struct {
+	Cause    Cause        `json:"cause,omitempty"`
+	Culprits []Difference `json:"culprits"`
+	// Needs are what had to move with the culprits for the tests to run at all.
+	Needs []Difference `json:"needs,omitempty"`
+	// Command is a shell command. It shows a proven reason again, or would settle another.
+	Command string `json:"command,omitempty"`
+}
+
+// Summary gives a phrase such as "environment: werkzeug 2.3.7 -> 3.1.3 (pip)".
+func (r Reason) Summary() string {
+	const few = 6
+	list := func(all []Difference) string {
+		var words []string
+		for _, d := range all[:min(len(all), few)] {
+			words = append(words, d.String())
+		}
+		if len(all) > few {
+			words = append(words, fmt.Sprintf("%d more", len(all)-few))
+		}
+		return strings.Join(words, " and ")
+	}
+	text := string(r.Cause)
+	if len(r.Culprits) > 1 || len(r.Culprits) == 1 && r.Culprits[0].Name != text {
+		text += ": " + list(r.Culprits)
+	} else if len(r.Culprits) == 1 {
+		text = r.Culprits[0].String()
+	}
+	if len(r.Needs) > 0 {
+		text += ", which needs " + list(r.Needs)
+	}
+	return text
+}
+
+// Experiment is one set of inputs, replayed several times.
+type Experiment struct {
+	// Inputs is "A" or "B", or says how they were mixed.
+	Inputs   string `json:"inputs"`
+	Replays  int    `json:"replays"`
+	Resolved int    `json:"resolved"`
+}
+
+// Replays counts what an explanation cost.
+type Replays struct {
+	Repeat  int `json:"repeat"`
+	Search  int `json:"search"`
+	Confirm int `json:"confirm"`
+}
+
+// Total is all of them.
+func (r Replays) Total() int { return r.Repeat + r.Search + r.Confirm }
 
 // Moved is a test with two statuses. One is empty where the test was not listed.
 type Moved struct {
@@ -65,8 +147,26 @@ type Moved struct {
 	To   manifests.TestStatus `json:"to"`
 }
 
-func examine(k key, a, b entry) Finding {
-	f := Finding{InstanceID: k.id, Attempt: k.attempt, Inputs: []manifests.InputKind{}, Tests: []Moved{}}
+// Results returns the two results. One is nil where its run has none.
+func (f *Finding) Results() (a, b *manifests.Result) { return f.a.Result, f.b.Result }
+
+// Compared reports whether both runs have a result.
+func (f *Finding) Compared() bool { return f.OutcomeA != "" && f.OutcomeB != "" }
+
+// BlamesPatch reports whether a changed patch is or may be a cause.
+func (f *Finding) BlamesPatch() bool {
+	all := slices.Concat(f.Culprits, f.Needs, f.Suspects)
+	for _, r := range f.Also {
+		all = slices.Concat(all, r.Culprits, r.Needs)
+	}
+	return slices.ContainsFunc(all, func(d Difference) bool { return d.Input == manifests.InputPatch })
+}
+
+func newFinding(k key, a, b entry) Finding {
+	f := Finding{
+		InstanceID: k.id, Attempt: k.attempt, a: a, b: b,
+		Inputs: []manifests.InputKind{}, Tests: []Moved{}, Reason: Reason{Culprits: []Difference{}},
+	}
 	if a.state == done {
 		f.OutcomeA = a.Outcome
 	}
@@ -80,23 +180,17 @@ func examine(k key, a, b entry) Finding {
 		f.Change = OnlyA
 	case a.state < b.state:
 		f.Change = OnlyB
-	}
-	if f.Change != "" {
-		return f
-	}
-	f.Inputs = a.Inputs.Differences(b.Inputs)
-	switch inA, inB := a.Outcome == manifests.Resolved, b.Outcome == manifests.Resolved; {
-	case inA && !inB:
+	case a.resolved() && !b.resolved():
 		f.Change = Lost
-	case inB && !inA:
+	case b.resolved() && !a.resolved():
 		f.Change = Gained
 	case f.either(manifests.InfraError):
 		f.Change = Unknown
 	default:
 		f.Change = Same
 	}
-	if f.Change != Same {
-		f.Cause, f.Basis = f.infer(a.Result, b.Result), Inferred
+	if f.Compared() {
+		f.Inputs = a.Inputs.Differences(b.Inputs)
 	}
 	return f
 }
@@ -105,35 +199,33 @@ func (f *Finding) either(outcomes ...manifests.Outcome) bool {
 	return slices.Contains(outcomes, f.OutcomeA) || slices.Contains(outcomes, f.OutcomeB)
 }
 
-// infer names a cause only where the records leave one candidate.
-func (f *Finding) infer(a, b *manifests.Result) Cause {
-	switch {
-	case f.either(manifests.InfraError):
-		return Infrastructure
-	case len(f.Inputs) > 1 || len(a.Inputs.Unknown())+len(b.Inputs.Unknown()) > 0:
-		return Undetermined
-	case len(f.Inputs) == 1:
-		return Cause(f.Inputs[0])
-	case f.either(manifests.Timeout, manifests.OutOfMemory), a.Observation.Host[trial.HostLimits] != b.Observation.Host[trial.HostLimits]:
-		return Infrastructure
-	}
-	return Flaky
-}
-
-func (f *Finding) addTests(storeA *store.Store, a manifests.Digest, storeB *store.Store, b manifests.Digest) error {
+func (c *comparison) addTests(f *Finding) error {
+	a, b := f.a.Statuses, f.b.Statuses
 	if a == b || a.IsZero() || b.IsZero() {
 		return nil
 	}
 	var from, to manifests.Statuses
-	if err := errors.Join(storeA.Load(a, &from), storeB.Load(b, &to)); err != nil {
+	if err := errors.Join(c.a.Store.Load(a, &from), c.b.Store.Load(b, &to)); err != nil {
 		return err
 	}
+	coarse := c.a.imported() || c.b.imported()
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(from.Tests)), maps.Keys(to.Tests))
 	slices.Sort(ids)
 	for _, id := range slices.Compact(ids) {
-		if from.Tests[id] != to.Tests[id] {
-			f.Tests = append(f.Tests, Moved{id, from.Tests[id], to.Tests[id]})
+		if x, y := from.Tests[id], to.Tests[id]; x != y && (!coarse || !reportedAlike(x, y) && !reportedAlike(y, x)) {
+			f.Tests = append(f.Tests, Moved{id, x, y})
 		}
 	}
 	return nil
+}
+
+// reportedAlike allows for an official report, which says only "success" or "failure" of a test.
+func reportedAlike(reported, exact manifests.TestStatus) bool {
+	switch exact {
+	case manifests.Skipped, manifests.XFail:
+		return reported == manifests.Passed
+	case manifests.Errored, manifests.Missing:
+		return reported == manifests.Failed
+	}
+	return false
 }

@@ -1,16 +1,22 @@
 // Package verify compares two runs: whether they are the same and, where they are
-// not, which instances changed and what the records say of the cause.
-// Start with [Compare].
+// not, which instances changed and why.
+//
+// [Compare] works from the records alone, and [Explain] goes on to test each cause
+// by experiment. [CompareSuites] lists the drift before anything is run.
 package verify
 
 import (
 	"cmp"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
+	"reprise/internal/drift"
+	"reprise/internal/stats"
 	"reprise/manifests"
-	"reprise/store"
 )
 
 // Match says how alike two runs are. It does not cover their logs.
@@ -23,12 +29,17 @@ const (
 	Different  Match = "different"
 )
 
-// Report is what Compare found.
+// Report is what Compare or Explain found.
 type Report struct {
 	Match Match `json:"match"`
 	A     Side  `json:"a"`
 	B     Side  `json:"b"`
-	Logs  Logs  `json:"logs"`
+	Score Score `json:"score"`
+	// Published is set when one run was imported, and the other replays some of its patches.
+	Published *Published `json:"published,omitempty"`
+	Logs      Logs       `json:"logs"`
+	// Drift is all that differs in the instances that both runs have a result for.
+	Drift []Drift `json:"drift"`
 	// Instances has a finding for each instance of either run, in order of id, except
 	// those that both count and neither has a patch for.
 	Instances []Finding `json:"instances"`
@@ -36,12 +47,24 @@ type Report struct {
 
 // Side is one run as a whole.
 type Side struct {
+	Name string `json:"name"`
 	// ResultsDigest is nil if the run has none. NoDigest then says why.
 	ResultsDigest *manifests.Digest `json:"results_digest"`
 	NoDigest      string            `json:"no_digest,omitempty"`
 	Resolved      int               `json:"resolved"`
 	// Instances is the full denominator.
 	Instances int `json:"instances"`
+	// Interval is the 95% Wilson interval of the resolved rate, from 0 to 1.
+	Interval [2]float64 `json:"interval"`
+}
+
+// String gives the score with its interval.
+func (s Side) String() string {
+	if s.Instances == 0 {
+		return "0 of 0"
+	}
+	return fmt.Sprintf("%d of %d, %.1f%% (95%% interval %.1f%% to %.1f%%)", s.Resolved, s.Instances,
+		100*float64(s.Resolved)/float64(s.Instances), 100*s.Interval[0], 100*s.Interval[1])
 }
 
 // Logs counts the instances that have a log in both runs, and how many of those logs are equal.
@@ -51,42 +74,106 @@ type Logs struct {
 	MaskedEqual int `json:"masked_equal"`
 }
 
-// Regression reports whether a verdict was lost, and a changed patch is or may be the cause.
-func (r *Report) Regression() bool {
-	return slices.ContainsFunc(r.Instances, func(f Finding) bool {
-		return f.Change == Lost && f.Cause != Infrastructure && slices.Contains(f.Inputs, manifests.InputPatch)
-	})
+func (l Logs) String() string {
+	return fmt.Sprintf("%d of %d equal byte for byte, %d with durations masked", l.Equal, l.Compared, l.MaskedEqual)
 }
 
-// Record is a run and the store that holds it.
-type Record struct {
-	Store *store.Store
-	Run   *manifests.Run
+// Regression reports whether a verdict was lost, and a changed patch is or may be the cause.
+func (r *Report) Regression() bool {
+	return slices.ContainsFunc(r.Instances, func(f Finding) bool { return f.Change == Lost && f.BlamesPatch() })
 }
 
 // Compare compares run b with run a, from their records alone. The error means
 // that those could not be read.
 func Compare(a, b Record) (*Report, error) {
-	r := &Report{Match: Equivalent, A: side(a.Run), B: side(b.Run), Instances: []Finding{}}
+	c, err := compare(a, b)
+	if err != nil {
+		return nil, err
+	}
+	return c.report(), nil
+}
+
+type comparison struct {
+	a, b     *record
+	findings []Finding
+}
+
+func compare(a, b Record) (*comparison, error) {
+	c := &comparison{a: &record{Record: a}, b: &record{Record: b}, findings: []Finding{}}
+	var g errgroup.Group
+	g.Go(c.a.loadSuite)
+	g.Go(c.b.loadSuite)
 	inA, inB := byTrial(a.Run), byTrial(b.Run)
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(inA)), maps.Keys(inB))
 	slices.SortFunc(keys, func(x, y key) int { return cmp.Or(cmp.Compare(x.id, y.id), cmp.Compare(x.attempt, y.attempt)) })
 	for _, k := range slices.Compact(keys) {
-		x, y := inA[k], inB[k]
-		if x.state == unpatched && y.state == unpatched {
-			continue
+		if inA[k].state != unpatched || inB[k].state != unpatched {
+			c.findings = append(c.findings, newFinding(k, inA[k], inB[k]))
 		}
-		f := examine(k, x, y)
-		if x.state == done && y.state == done {
-			if err := f.addTests(a.Store, x.Statuses, b.Store, y.Statuses); err != nil {
-				return nil, fmt.Errorf("compare %s: %w", k.id, err)
+	}
+	if err := g.Wait(); err != nil {
+		return nil, err
+	}
+	lister := drift.NewLister(a.Store, b.Store, c.detailed())
+	return c, each(c.findings, func(f *Finding) error { return c.examine(f, lister) })
+}
+
+// mostDetailed bounds the pairs of environments whose files outside packages are
+// listed one by one, beside those with a changed verdict. Each takes up to 100 ms.
+const mostDetailed = 20
+
+// detailed picks those pairs.
+func (c *comparison) detailed() map[[2]manifests.Digest]bool {
+	pairs := map[[2]manifests.Digest]bool{}
+	for i := range c.findings {
+		if f := &c.findings[i]; slices.Contains(f.Inputs, manifests.InputEnvironment) && (f.Change != Same || len(pairs) < mostDetailed) {
+			pairs[[2]manifests.Digest{c.a.side(f.a.Result).Environment, c.b.side(f.b.Result).Environment}] = true
+		}
+	}
+	return pairs
+}
+
+// each works on findings in parallel.
+func each(findings []Finding, do func(*Finding) error) error {
+	var g errgroup.Group
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range findings {
+		g.Go(func() error {
+			if err := do(&findings[i]); err != nil {
+				return fmt.Errorf("compare %s: %w", findings[i].InstanceID, err)
 			}
-			r.Logs.count(x.Observation, y.Observation)
+			return nil
+		})
+	}
+	return g.Wait()
+}
+
+func (c *comparison) examine(f *Finding, lister *drift.Lister) (err error) {
+	if !f.Compared() {
+		return nil
+	}
+	if f.drift, err = lister.Between(c.a.side(f.a.Result), c.b.side(f.b.Result)); err != nil {
+		return err
+	}
+	if err := c.addTests(f); err != nil || f.Change == Same {
+		return err
+	}
+	return c.infer(f)
+}
+
+func (c *comparison) report() *Report {
+	r := &Report{
+		Match: Equivalent, A: summarize(c.a), B: summarize(c.b), Instances: c.findings,
+		Score: split(c.findings), Published: c.published(), Drift: gather(c.findings),
+	}
+	for i := range c.findings {
+		f := &c.findings[i]
+		if f.Compared() {
+			r.Logs.count(f.a.Observation, f.b.Observation)
 		}
 		if f.Change != Same {
 			r.Match = Different
 		}
-		r.Instances = append(r.Instances, f)
 	}
 	switch da, db := r.A.ResultsDigest, r.B.ResultsDigest; {
 	case len(r.Instances) == 0:
@@ -94,57 +181,22 @@ func Compare(a, b Record) (*Report, error) {
 	case da != nil && db != nil && *da == *db:
 		r.Match = Identical
 	}
-	return r, nil
+	return r
 }
 
-type key struct {
-	id      string
-	attempt int
-}
-
-// state is how much a run has of an instance, from least to most.
-type state int
-
-const (
-	absent    state = iota
-	unpatched       // it counts in the score, and had no patch or was not captured
-	pending
-	done
-)
-
-// entry has a Result if it is done.
-type entry struct {
-	state state
-	*manifests.Result
-}
-
-func byTrial(run *manifests.Run) map[key]entry {
-	entries := make(map[key]entry, len(run.Scope))
-	for _, id := range run.Scope {
-		entries[key{id, 1}] = entry{state: unpatched}
-	}
-	for _, t := range run.Pending {
-		entries[key{t.InstanceID, t.Attempt}] = entry{state: pending}
-	}
-	for i := range run.Results {
-		res := &run.Results[i]
-		entries[key{res.InstanceID, res.Attempt}] = entry{done, res}
-	}
-	return entries
-}
-
-func side(run *manifests.Run) Side {
-	s := Side{Instances: len(run.Scope)}
-	if d, err := run.ResultsDigest(); err != nil {
+func summarize(r *record) Side {
+	s := Side{Name: r.Name, Instances: len(r.Run.Scope)}
+	if d, err := r.Run.ResultsDigest(); err != nil {
 		s.NoDigest = err.Error()
 	} else {
 		s.ResultsDigest = &d
 	}
-	for i := range run.Results {
-		if res := &run.Results[i]; res.Outcome == manifests.Resolved && res.Attempt == 1 {
+	for i := range r.Run.Results {
+		if res := &r.Run.Results[i]; res.Outcome == manifests.Resolved && res.Attempt == 1 {
 			s.Resolved++
 		}
 	}
+	s.Interval[0], s.Interval[1] = stats.Wilson(s.Resolved, s.Instances)
 	return s
 }
 
@@ -156,7 +208,7 @@ func (l *Logs) count(a, b manifests.Observation) {
 	if a.Log == b.Log {
 		l.Equal++
 	}
-	if !a.MaskedLog.IsZero() && a.MaskedLog == b.MaskedLog {
+	if a.Log == b.Log || !a.MaskedLog.IsZero() && a.MaskedLog == b.MaskedLog {
 		l.MaskedEqual++
 	}
 }

@@ -54,6 +54,20 @@ func (a *app) withStore(ctx context.Context, create bool, do func(*store.Store) 
 	return do(s)
 }
 
+// storeBFlag is for a command that reads a second run.
+func storeBFlag(cmd *cobra.Command, folder *string, what string) {
+	cmd.Flags().StringVar(folder, "store-b", "", "take "+what+" from the store in this `folder`")
+	_ = cmd.MarkFlagDirname("store-b")
+}
+
+// withStoreB runs do on the store in folder or, if that is empty, on s.
+func (a *app) withStoreB(ctx context.Context, s *store.Store, folder string, do func(*store.Store) error) error {
+	if folder == "" {
+		return do(s)
+	}
+	return (&app{stderr: a.stderr, storeFlag: folder}).withStore(ctx, false, do)
+}
+
 // inStore makes a command's RunE from a function of a store that exists.
 func (a *app) inStore(do func(ctx context.Context, s *store.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {

@@ -19,6 +19,8 @@ type replayFlags struct {
 	predictions   string
 	gold, noPatch bool
 	suite, grader string
+	from, storeB  string
+	swap          []string
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -32,11 +34,12 @@ Given a run, replay executes its patches again, with its graders and settings
 unless flags replace them. The same command resumes. The exit status is 0 whatever
 the score, and 2 if some instance ended in an infra_error.`,
 		Example: `  reprise replay verified -p all_preds.jsonl --name theirs
-  reprise replay theirs --name again`,
+  reprise replay theirs --name again
+  reprise replay january --from june --swap pip:werkzeug --name mixed`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeArgs(names()),
 		RunE: a.inStore(func(ctx context.Context, s *store.Store, args []string) error {
-			plan, err := a.plan(s, args[0], &f)
+			plan, err := a.plan(ctx, s, args[0], &f)
 			if err != nil {
 				return err
 			}
@@ -49,24 +52,33 @@ the score, and 2 if some instance ended in an infra_error.`,
 	cmd.Flags().BoolVar(&f.noPatch, "no-patch", false, "run the tests with no patch")
 	cmd.Flags().StringVar(&f.suite, "suite", "", "for a run: use the environments and tests of this `suite`")
 	cmd.Flags().StringVar(&f.grader, "grader", "", "the grader's `name` (default each instance's own)")
-	cmd.MarkFlagsMutuallyExclusive("predictions", "gold", "no-patch", "suite")
+	cmd.Flags().StringVar(&f.from, "from", "", "for a run: the other `run` that --swap takes from")
+	cmd.Flags().StringArrayVar(&f.swap, "swap", nil, "`what` to take from the other run: an input, a package or a path; repeat it for more")
+	storeBFlag(cmd, &f.storeB, "the other run")
+	cmd.MarkFlagsRequiredTogether("from", "swap")
+	cmd.MarkFlagsMutuallyExclusive("predictions", "gold", "no-patch", "suite", "from")
+	_ = cmd.RegisterFlagCompletionFunc("from", a.complete(names(manifests.FormatRun)))
 	completeFlag(cmd, "grader", trial.Graders()...)
 	_ = cmd.RegisterFlagCompletionFunc("suite", a.complete(names(manifests.FormatSuite)))
 	_ = cmd.RegisterFlagCompletionFunc("instance", a.complete(instanceIDs))
 	return a.jsonFlag(cmd)
 }
 
-func (a *app) plan(s *store.Store, ref string, f *replayFlags) (*manifests.Run, error) {
+func (a *app) plan(ctx context.Context, s *store.Store, ref string, f *replayFlags) (*manifests.Run, error) {
 	n, err := load(s, ref)
 	if err != nil {
 		return nil, err
 	}
-	if n.Name == f.name {
+	if n.Name == f.name || f.from == f.name && f.storeB == "" {
 		return nil, usagef("--name %s would replace what is being replayed: choose another name", f.name)
 	}
 	choices := replay.Choices{IDs: f.ids, Grader: f.grader, Settings: f.settings}
 	hasPatches := f.gold || f.noPatch || f.predictions != ""
 	switch {
+	case f.storeB != "" && f.from == "":
+		return nil, usagef("--store-b is for --from")
+	case n.run != nil && f.from != "":
+		return a.planSwap(ctx, s, n.run, f, choices)
 	case n.run != nil && hasPatches:
 		return nil, usagef("%q is a run, and has patches of its own: name a suite to run others", ref)
 	case n.run != nil:
@@ -84,6 +96,17 @@ func (a *app) plan(s *store.Store, ref string, f *replayFlags) (*manifests.Run, 
 	}
 	a.warnOfFewCPUs(&f.workFlags)
 	return replay.Plan(s, n.Manifest, patches, choices)
+}
+
+func (a *app) planSwap(ctx context.Context, s *store.Store, run *manifests.Run, f *replayFlags, c replay.Choices) (plan *manifests.Run, err error) {
+	err = a.withStoreB(ctx, s, f.storeB, func(sb *store.Store) error {
+		from, err := replay.Load(sb, f.from)
+		if err == nil {
+			plan, err = replay.PlanSwap(ctx, s, run, replay.Swap{Store: sb, From: from, Names: f.swap}, c)
+		}
+		return err
+	})
+	return plan, err
 }
 
 func otherSuite(s *store.Store, ref string) (manifests.Digest, error) {

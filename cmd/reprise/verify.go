@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
+	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,134 +16,154 @@ import (
 	"reprise/verify"
 )
 
+type verifyFlags struct {
+	storeB  string
+	ids     []string
+	explain bool
+	options verify.Options
+}
+
 func (a *app) verifyCommand() *cobra.Command {
-	var otherStore string
+	var f verifyFlags
 	cmd := &cobra.Command{
 		Use:   "verify A B",
-		Short: "Say whether two runs are the same, and what changed",
-		Long: `Say whether two runs are the same, and what changed from A to B.
+		Short: "Say whether two runs are the same, and why not",
+		Long: `Say whether two runs are the same, what changed from A to B, and why.
+
+Causes are inferred from the records. --explain tests each by fresh replays that swap
+inputs, packages and files between the two. Given two suites, verify lists their drift.
 
 Exit status: 0, the same instances and verdicts; 1, a verdict was lost, and a changed
-patch is or may be the cause; 3, any other difference; 2, the runs could not be compared.`,
+patch is or may be the cause; 3, any other difference; 2, could not do all the work.`,
+		Example: `  reprise verify theirs again
+  reprise verify january june --explain --budget 30m`,
 		Args:              cobra.ExactArgs(2),
-		ValidArgsFunction: a.completeArgs(names(manifests.FormatRun), names(manifests.FormatRun)),
-		RunE: a.inStore(func(ctx context.Context, s *store.Store, args []string) error {
-			if otherStore == "" {
-				return a.verify(s, s, args[0], args[1])
-			}
-			other := &app{stderr: a.stderr, storeFlag: otherStore}
-			return other.withStore(ctx, false, func(sb *store.Store) error { return a.verify(s, sb, args[0], args[1]) })
-		}),
+		ValidArgsFunction: a.completeArgs(names(), names()),
 	}
-	cmd.Flags().StringVar(&otherStore, "store-b", "", "take B from the store in this `folder`")
-	_ = cmd.MarkFlagDirname("store-b")
+	cmd.RunE = a.inStore(func(ctx context.Context, s *store.Store, args []string) error {
+		for _, flag := range []string{"budget", "workers", "mount"} {
+			if cmd.Flags().Changed(flag) && !f.explain {
+				return usagef("--%s is for --explain", flag)
+			}
+		}
+		return a.withStoreB(ctx, s, f.storeB, func(sb *store.Store) error {
+			return a.verify(ctx, verify.Record{Store: s, Name: args[0], StoreFolder: a.storeFlag}, verify.Record{Store: sb, Name: args[1], StoreFolder: f.storeB}, &f)
+		})
+	})
+	storeBFlag(cmd, &f.storeB, "B")
+	instanceFlag(cmd, &f.ids)
+	cmd.Flags().BoolVar(&f.explain, "explain", false, "find the cause of each changed verdict by experiment")
+	cmd.Flags().Func("budget", "stop experimenting after a `limit`: a number of replays, or a time such as 30m", func(text string) error {
+		return parseBudget(text, &f.options.Budget)
+	})
+	cmd.Flags().VarP((*positive)(&f.options.Workers), "workers", "j", "run `N` replays at once (default one for each CPU, up to 8)")
+	mountFlag(cmd, &f.options.Mount)
+	_ = cmd.RegisterFlagCompletionFunc("instance", a.complete(instanceIDs))
 	return a.jsonFlag(cmd)
 }
 
-func (a *app) verify(sa, sb *store.Store, refA, refB string) error {
-	runA, err := replay.Load(sa, refA)
-	if err != nil {
-		return err
-	}
-	runB, err := replay.Load(sb, refB)
-	if err != nil {
-		return err
-	}
-	ea, _ := sa.Lookup(refA)
-	if eb, _ := sb.Lookup(refB); ea.Manifest == eb.Manifest {
-		a.warnf("A and B are one and the same record, so their match shows nothing")
-	}
-	report, err := verify.Compare(verify.Record{Store: sa, Run: runA}, verify.Record{Store: sb, Run: runB})
-	if err != nil {
-		return err
-	}
-	a.report(report, func() { a.printReport(report, refA, refB) })
-	switch {
-	case report.Regression():
-		return status(exitRegression)
-	case report.Match == verify.Different:
-		return status(exitDifferent)
+func parseBudget(text string, b *verify.Budget) error {
+	if n, err := strconv.Atoi(text); err == nil && n > 0 {
+		b.Replays = n
+	} else if d, err := time.ParseDuration(text); err == nil && d > 0 {
+		b.Time = d
+	} else {
+		return errors.New("want a number of replays above 0, or a time such as 90s, 30m or 2h")
 	}
 	return nil
 }
 
-var matchMeaning = map[verify.Match]string{
-	verify.Identical:  "the same inputs, outcomes and test statuses",
-	verify.Equivalent: "the same verdicts, but not the same results_digest",
-}
-
-func (a *app) printReport(r *verify.Report, refA, refB string) {
-	changes, inputs := map[verify.Change]int{}, map[manifests.InputKind]int{}
-	unmatched := map[verify.Change][]string{}
-	for _, f := range r.Instances {
-		if changes[f.Change]++; !compared(f) {
-			unmatched[f.Change] = append(unmatched[f.Change], f.InstanceID)
-		}
-		for _, kind := range f.Inputs {
-			inputs[kind]++
-		}
+func (a *app) verify(ctx context.Context, x, y verify.Record, f *verifyFlags) error {
+	ea, err := x.Store.Lookup(x.Name)
+	if err != nil {
+		return err
 	}
-	var counts, differing []string
-	for _, change := range []verify.Change{verify.Same, verify.Lost, verify.Gained, verify.OnlyA, verify.OnlyB, verify.Unknown} {
-		counts = appendCount(counts, changes[change], string(change))
-	}
-	for _, kind := range slices.Sorted(maps.Keys(inputs)) {
-		differing = append(differing, fmt.Sprintf("%s in %s", kind, count(inputs[kind], "instance")))
-	}
-	a.fields(
-		[]string{"match", strings.TrimSuffix(fmt.Sprintf("%s: %s", r.Match, matchMeaning[r.Match]), ": ")},
-		[]string{"A", describeSide(refA, r.A)},
-		[]string{"B", describeSide(refB, r.B)},
-		[]string{"verdicts", strings.Join(counts, ", ")},
-		[]string{"only in A", some(unmatched[verify.OnlyA])},
-		[]string{"only in B", some(unmatched[verify.OnlyB])},
-		[]string{"still to run", some(unmatched[verify.Unknown])},
-		[]string{"inputs that differ", strings.Join(differing, ", ")},
-		[]string{"logs", fmt.Sprintf("%d of %d equal byte for byte, %d with durations masked", r.Logs.Equal, r.Logs.Compared, r.Logs.MaskedEqual)})
-	for _, f := range r.Instances {
-		if compared(f) && (f.Change != verify.Same || f.OutcomeA != f.OutcomeB || len(f.Tests) > 0) {
-			a.printFinding(f)
-		}
-	}
-}
-
-func compared(f verify.Finding) bool { return f.OutcomeA != "" && f.OutcomeB != "" }
-
-func describeSide(ref string, s verify.Side) string {
-	digest := "no results_digest: " + s.NoDigest
-	if s.ResultsDigest != nil {
-		digest = s.ResultsDigest.String()
-	}
-	return fmt.Sprintf("%s, resolved %d of %d, %s", ref, s.Resolved, s.Instances, digest)
-}
-
-// mostMoved bounds the tests that are named for an instance. JSON has them all.
-const mostMoved = 10
-
-func (a *app) printFinding(f verify.Finding) {
-	a.printf("")
-	a.printf("%s: %s (%s -> %s)", f.InstanceID, f.Change, f.OutcomeA, f.OutcomeB)
-	if f.Cause != "" {
-		a.printf("  cause: %s (%s: %s)", f.Cause, f.Basis, evidence(f))
-	}
-	for _, t := range f.Tests[:min(len(f.Tests), mostMoved)] {
-		a.printf("  %s -> %s  %s", cmp.Or(t.From, "not listed"), cmp.Or(t.To, "not listed"), t.Test)
-	}
-	if more := len(f.Tests) - mostMoved; more > 0 {
-		a.printf("  and %s", count(more, "more test"))
-	}
-}
-
-func evidence(f verify.Finding) string {
+	eb, err := y.Store.Lookup(y.Name)
 	switch {
-	case f.OutcomeA == manifests.InfraError || f.OutcomeB == manifests.InfraError:
-		return "an infra_error says nothing of a patch"
-	case len(f.Inputs) == 0 && f.Cause == verify.Infrastructure:
-		return "every input is equal, and one side met a limit or had lower ones"
-	case len(f.Inputs) == 0:
-		return "every input is equal"
-	case f.Cause != verify.Undetermined:
-		return "no other input differs"
+	case err != nil:
+		return err
+	case ea.Kind != eb.Kind:
+		return usagef("%q is a %s and %q is a %s: verify compares two runs, or two suites", x.Name, kindOf(ea), y.Name, kindOf(eb))
+	case ea.Kind == manifests.FormatSuite:
+		return a.verifySuites(x, y, ea, eb, f)
+	case ea.Manifest == eb.Manifest:
+		a.warnf("A and B are one and the same record, so their match shows nothing")
 	}
-	return "the suspects are " + strings.ReplaceAll(strings.Trim(fmt.Sprint(f.Inputs), "[]"), " ", ", ")
+	if x, y, err = loadRuns(x, y, f.ids); err != nil {
+		return err
+	}
+	report, err := a.compare(ctx, x, y, f)
+	if err != nil {
+		return err
+	}
+	a.report(report, func() { a.printReport(report, f.ids) })
+	return verdictOf(report)
+}
+
+func kindOf(e store.Entry) string {
+	if e.Kind == manifests.FormatSuite {
+		return "suite"
+	}
+	return "run"
+}
+
+func loadRuns(x, y verify.Record, ids []string) (_, _ verify.Record, err error) {
+	if x.Run, err = replay.Load(x.Store, x.Name); err == nil {
+		y.Run, err = replay.Load(y.Store, y.Name)
+	}
+	if err != nil || len(ids) == 0 {
+		return x, y, err
+	}
+	return x.Only(ids), y.Only(ids), checkIDs(ids, x.Run.Scope, y.Run.Scope)
+}
+
+func checkIDs(ids, inA, inB []string) error {
+	for _, id := range ids {
+		if !slices.Contains(inA, id) && !slices.Contains(inB, id) {
+			return fmt.Errorf("neither A nor B has an instance %.200q", id)
+		}
+	}
+	return nil
+}
+
+func (a *app) compare(ctx context.Context, x, y verify.Record, f *verifyFlags) (*verify.Report, error) {
+	if !f.explain {
+		return verify.Compare(x, y)
+	}
+	a.warnOfHostLimits()
+	p := a.newProgress("explain")
+	defer p.close()
+	f.options.Progress = func(e verify.Event) {
+		switch p.overall(e.Done, e.Total); {
+		case e.Finding != nil:
+			p.finished(e.InstanceID, fmt.Sprintf("%s, after %s", e.Finding.Cause, count(e.Finding.Replays.Total(), "replay")), e.Done, e.Total)
+		case e.InstanceID != "":
+			p.working(e.InstanceID, e.Stage, 0, 0)
+		default:
+			p.linef("%s", e.Stage)
+		}
+	}
+	report, err := verify.Explain(ctx, x, y, f.options)
+	if errors.Is(err, verify.ErrNoEnvironment) {
+		err = hinted{err, "replay one on a suite with `reprise replay RUN --suite SUITE --name NAME`, and explain that against the other"}
+	}
+	return report, err
+}
+
+func verdictOf(r *verify.Report) error {
+	var stuck []string
+	for i := range r.Instances {
+		if f := &r.Instances[i]; slices.Contains(f.Flags, verify.NotReplayed) {
+			stuck = append(stuck, f.InstanceID)
+		}
+	}
+	switch {
+	case len(stuck) > 0:
+		return fmt.Errorf("could not replay %s", some(stuck))
+	case r.Regression():
+		return status(exitRegression)
+	case r.Match == verify.Different:
+		return status(exitDifferent)
+	}
+	return nil
 }

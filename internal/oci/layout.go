@@ -63,6 +63,13 @@ func (l *Layout) Add(ctx context.Context, tag string, env *manifests.Environment
 	if err != nil {
 		return err
 	}
+	if len(env.Layers) == 0 { // a mix of two environments is stored without them
+		whole := *env
+		if whole.Layers, err = DiffIDs(ctx, l.store, shares, env.Root.Listing); err != nil {
+			return err
+		}
+		env = &whole
+	}
 	layers := plan(shares)
 	if len(layers) != len(env.Layers) {
 		return fmt.Errorf("the environment makes %d layers, but is recorded with %d", len(layers), len(env.Layers))

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprise/manifests"
+	"reprise/store"
+	"reprise/verify"
+)
+
+func (a *app) verifySuites(x, y verify.Record, ea, eb store.Entry, f *verifyFlags) error {
+	if f.explain {
+		return usagef("--explain needs two runs: replay the same patches on each suite first")
+	}
+	var from, to manifests.Suite
+	if err := errors.Join(x.Store.Load(ea.Manifest, &from), y.Store.Load(eb.Manifest, &to)); err != nil {
+		return err
+	}
+	if err := checkIDs(f.ids, from.IDs(), to.IDs()); err != nil {
+		return err
+	}
+	for _, suite := range []*manifests.Suite{&from, &to} {
+		other := func(id string) bool { return len(f.ids) > 0 && !slices.Contains(f.ids, id) }
+		suite.Instances = slices.DeleteFunc(suite.Instances, func(in manifests.Instance) bool { return other(in.ID) })
+		suite.Failures = slices.DeleteFunc(suite.Failures, func(f manifests.Failure) bool { return other(f.InstanceID) })
+	}
+	r, err := verify.CompareSuites(x.Store, &from, y.Store, &to)
+	if err != nil {
+		return err
+	}
+	a.report(r, func() { a.printSuiteReport(r, x.Name, y.Name, f.ids) })
+	if r.Match != verify.Identical {
+		return status(exitDifferent)
+	}
+	return nil
+}
+
+func (a *app) printSuiteReport(r *verify.SuiteReport, nameA, nameB string, only []string) {
+	ids := map[verify.Change][]string{}
+	var counts, labels []string
+	for _, f := range r.Instances {
+		ids[f.Change] = append(ids[f.Change], f.InstanceID)
+		if known := []manifests.Status{f.StatusA, f.StatusB}; f.StatusA != f.StatusB && !slices.Contains(known, "") && !slices.Contains(known, manifests.Unvalidated) {
+			labels = append(labels, fmt.Sprintf("%s: %s -> %s", f.InstanceID, f.StatusA, f.StatusB))
+		}
+	}
+	for _, change := range []verify.Change{verify.Same, verify.Changed, verify.OnlyA, verify.OnlyB, verify.Unknown} {
+		counts = appendCount(counts, len(ids[change]), string(change))
+	}
+	a.fields(append([][]string{
+		{"match", string(r.Match)},
+		{"narrowed to", some(only)},
+		{"A", fmt.Sprintf("%s, %s", nameA, r.A)},
+		{"B", fmt.Sprintf("%s, %s", nameB, r.B)},
+		{"instances", strings.Join(counts, ", ")},
+		{"only in A", some(ids[verify.OnlyA])},
+		{"only in B", some(ids[verify.OnlyB])},
+		{"not captured", some(ids[verify.Unknown])},
+	}, repeated("labels", atMost(labels, mostDrift, strings.Clone))...)...)
+	a.printDrift(r.Drift)
+}

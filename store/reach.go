@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"reprise/manifests"
+)
+
+// RehashAll reads every object that the references lead to, and returns a
+// *DamageError unless each matches its digest.
+func (s *Store) RehashAll(ctx context.Context, refs []manifests.Ref) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	err := s.newWalker(func(ref manifests.Ref, err error) error {
+		if ref.Format == "" { // loading a document has hashed it
+			g.Go(func() error { return s.Rehash(ref.Digest) })
+		}
+		return err
+	}).walk(ctx, refs)
+	if damage := g.Wait(); damage != nil {
+		return damage
+	}
+	return err
+}
+
+// Fetch adds every object that the references lead to in another store, unless
+// this one has it. No name refers to them, so they last until GC.
+func (s *Store) Fetch(ctx context.Context, from *Store, refs []manifests.Ref) error {
+	if from.Dir() == s.Dir() {
+		return nil
+	}
+	b := s.NewBatch()
+	defer b.Discard()
+	err := from.newWalker(func(ref manifests.Ref, err error) error {
+		if err != nil || !s.absent(ref.Digest) {
+			return err
+		}
+		f, err := os.Open(from.objectFile(ref.Digest))
+		if errors.Is(err, os.ErrNotExist) {
+			return &DamageError{Want: ref.Digest}
+		} else if err != nil {
+			return err
+		}
+		defer f.Close()
+		got, _, err := b.Put(f)
+		if err == nil && got != ref.Digest {
+			return &DamageError{Want: ref.Digest, Got: got}
+		}
+		return err
+	}).walk(ctx, refs)
+	if err != nil {
+		return err
+	}
+	return b.Commit()
+}

@@ -1,0 +1,130 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprise/internal/swap"
+	"reprise/manifests"
+)
+
+// proofReplays must agree in each direction.
+const proofReplays = 5
+
+// confirm replays A with each cause, and rest, which is B without them. It settles
+// the finding if all those agree with the search.
+func (q *inquiry) confirm(ctx context.Context, rest swap.Set) (bool, error) {
+	q.enter("confirming", &q.f.Replays.Confirm)
+	var shown []*series
+	for _, set := range append(q.foundSets(), rest) {
+		s, err := q.series(ctx, set)
+		if err != nil {
+			return false, err
+		}
+		// The replay that the search went by was picked for its result, so it does not count.
+		if s.title == "" && set.Equal(rest) {
+			s.title, s.from = "B with A's "+q.names(q.pair.All().Minus(rest)), len(s.results)
+		} else if s.title == "" {
+			s.title, s.from = "A with B's "+q.names(set), len(s.results)
+		}
+		if err := q.extend(ctx, s, s.from+proofReplays); err != nil || !s.always(q.f.b.resolved() != set.Equal(rest)) {
+			return false, err
+		}
+		shown = append(shown, s)
+	}
+	q.prove(shown)
+	return true, nil
+}
+
+func (q *inquiry) foundSets() []swap.Set {
+	var sets []swap.Set
+	for _, c := range q.found {
+		sets = append(sets, c.set())
+	}
+	return sets
+}
+
+func (q *inquiry) prove(shown []*series) {
+	var lines []string
+	for _, s := range shown {
+		x := s.experiment()
+		lines = append(lines, fmt.Sprintf("%s resolved %d of %d", x.Inputs, x.Resolved, x.Replays))
+	}
+	q.f.conclude("", "in fresh replays, "+strings.Join(lines, ", and "))
+	q.f.Basis, q.f.Reason = Proven, q.reason(q.found[0])
+	for _, c := range q.found[1:] {
+		q.f.Also = append(q.f.Also, q.reason(c))
+	}
+	if len(q.f.a.Inputs.Unknown())+len(q.f.b.Inputs.Unknown()) > 0 {
+		q.f.Evidence += "; what one run did not record was taken from the other"
+	}
+}
+
+func (q *inquiry) reason(c cause) Reason {
+	r := Reason{Cause: q.causeOf(c.set(), Interaction), Culprits: []Difference{}}
+	args := []string{"replay", q.a.Name, "--from", q.b.Name}
+	for i, member := range c.members {
+		if c.needed[i] && q.inputsOf(member)[0] == manifests.InputEnvironment {
+			r.Needs = append(r.Needs, q.describe(member)...)
+		} else {
+			r.Culprits = append(r.Culprits, q.describe(member)...)
+		}
+		for _, s := range q.pair.Cover(member) {
+			args = append(args, "--swap", s.Name)
+		}
+	}
+	args = append(args, "-i", q.f.InstanceID)
+	// --force makes it run afresh, and the name is no other run's.
+	name := "swap-" + manifests.Sum(fmt.Append(nil, args)).Hex()[:8]
+	r.Command = command(q.storeFlags(), append(args, "--name", name, "--force")...)
+	return r
+}
+
+// causeOf returns the one input that a set is within, or else several.
+func (q *inquiry) causeOf(set swap.Set, several Cause) Cause {
+	if kinds := q.inputsOf(set); len(kinds) == 1 {
+		return Cause(kinds[0])
+	}
+	return several
+}
+
+func (q *inquiry) describe(set swap.Set) []Difference {
+	var all []Difference
+	for _, s := range q.pair.Cover(set) {
+		if all = append(all, differences(s.Differences)...); len(s.Differences) == 0 {
+			all = append(all, q.f.inputChange(s.Input))
+		}
+	}
+	return all
+}
+
+func (q *inquiry) names(set swap.Set) string {
+	const few = 4
+	var names []string
+	for _, s := range q.pair.Cover(set) {
+		names = append(names, s.Name)
+	}
+	if len(names) > few {
+		names = append(names[:few:few], fmt.Sprintf("%d more", len(names)-few))
+	}
+	return strings.Join(names, " and ")
+}
+
+// runOutOfBudget reports how far the search came. Nothing in that is confirmed.
+func (q *inquiry) runOutOfBudget() {
+	f, settle := q.f, q.f.Command
+	f.Flags = append(f.Flags, OutOfBudget)
+	left := union(q.foundSets()).Plus(q.lead)
+	if left.Empty() {
+		f.Evidence += "; the budget ran out during the repeats"
+		return
+	}
+	cause := q.causeOf(left, Undetermined)
+	if len(q.found) > 0 && slices.Equal(q.inputsOf(q.found[0].set()), []manifests.InputKind{manifests.InputPatch}) {
+		cause = Cause(manifests.InputPatch)
+	}
+	f.conclude(cause, fmt.Sprintf("the budget ran out while %s, and the suspects are what single replays had narrowed it to", q.stage))
+	f.Suspects, f.Command = q.describe(left), settle
+}

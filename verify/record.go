@@ -1,0 +1,109 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+
+	"reprise/internal/drift"
+	"reprise/manifests"
+	"reprise/store"
+)
+
+// Record is a run and the store that holds it.
+type Record struct {
+	Store *store.Store
+	Run   *manifests.Run
+	// Name is what the report and its commands call the run.
+	Name string
+	// StoreFolder is given to those commands, if it is set.
+	StoreFolder string
+}
+
+// Only returns the record of the given instances alone, as if the run had been asked for no others.
+func (r Record) Only(ids []string) Record {
+	other := func(id string) bool { return !slices.Contains(ids, id) }
+	run := *r.Run
+	run.Scope = slices.DeleteFunc(slices.Clone(run.Scope), other)
+	run.Results = slices.DeleteFunc(slices.Clone(run.Results), func(r manifests.Result) bool { return other(r.InstanceID) })
+	run.Pending = slices.DeleteFunc(slices.Clone(run.Pending), func(t manifests.Trial) bool { return other(t.InstanceID) })
+	r.Run = &run
+	return r
+}
+
+// record is a Record with its suite, which is empty for an imported run.
+type record struct {
+	Record
+	suite manifests.Suite
+}
+
+func (r *record) loadSuite() error {
+	if r.Run.Suite.IsZero() {
+		return nil
+	}
+	if err := r.Store.Load(r.Run.Suite, &r.suite); err != nil {
+		return fmt.Errorf("read the suite of %q: %w", r.Name, err)
+	}
+	return nil
+}
+
+func (r *record) imported() bool { return r.Run.Origin != "" }
+
+func (r *record) storeFlag(flag string) []string {
+	if r.StoreFolder == "" {
+		return nil
+	}
+	return []string{flag, r.StoreFolder}
+}
+
+// label has no Status unless the instance was validated.
+func (r *record) label(id string) manifests.Validation {
+	if in := r.suite.Find(id); in != nil && in.Validation.Status != manifests.Unvalidated {
+		return in.Validation
+	}
+	return manifests.Validation{}
+}
+
+// side is what a result of this run was made from.
+func (r *record) side(res *manifests.Result) drift.Side {
+	s := drift.SideOf(res.Inputs, r.suite.Find(res.InstanceID))
+	s.Host = res.Observation.Host
+	return s
+}
+
+type key struct {
+	id      string
+	attempt int
+}
+
+// state is how much a run has of an instance, from least to most.
+type state int
+
+const (
+	absent    state = iota
+	unpatched       // it counts in the score, and had no patch or was not captured
+	pending
+	done
+)
+
+// entry has a Result if it is done.
+type entry struct {
+	state state
+	*manifests.Result
+}
+
+func (e entry) resolved() bool { return e.state == done && e.Outcome == manifests.Resolved }
+
+func byTrial(run *manifests.Run) map[key]entry {
+	entries := make(map[key]entry, len(run.Scope))
+	for _, id := range run.Scope {
+		entries[key{id, 1}] = entry{state: unpatched}
+	}
+	for _, t := range run.Pending {
+		entries[key{t.InstanceID, t.Attempt}] = entry{state: pending}
+	}
+	for i := range run.Results {
+		res := &run.Results[i]
+		entries[key{res.InstanceID, res.Attempt}] = entry{done, res}
+	}
+	return entries
+}
