@@ -3,9 +3,11 @@ export REPRISE_REAL
 
 # The instances for `make real`. Empty means all.
 IDS ?=
+# The variants for `make drift`.
+VARIANTS ?= $(shell scripts/real/build.sh --list | grep -F .)
 BENCH_ID ?= pallets__flask-5014
 
-.PHONY: help build test lint fmt check real bench kernel
+.PHONY: help build test lint fmt check real drift bench kernel
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -30,6 +32,10 @@ check: lint test ## Lint and test
 real: build ## Run the whole loop on real instances (needs root)
 	scripts/real/build.sh $(IDS)
 	scripts/real/loop.sh bin/reprise $(IDS)
+
+drift: build ## Explain real package upgrades (needs root)
+	scripts/real/build.sh $(basename $(VARIANTS)) $(VARIANTS)
+	scripts/real/drift.sh bin/reprise $(VARIANTS)
 
 bench: build ## Measure beside tar and bubblewrap (needs root)
 	scripts/real/build.sh $(BENCH_ID)
