@@ -58,12 +58,13 @@ type Lister struct {
 	a, b     *store.Store
 	detailed map[[2]manifests.Digest]bool
 	pairs    sync.Map
+	parts    partCache
 }
 
 // NewLister returns a Lister for sides from a and from b. It names files outside packages
 // for the detailed pairs of Environment documents, and for the others only their top folder.
 func NewLister(a, b *store.Store, detailed map[[2]manifests.Digest]bool) *Lister {
-	return &Lister{a: a, b: b, detailed: detailed}
+	return &Lister{a: a, b: b, detailed: detailed, parts: partCache{parts: map[string]*part{}}}
 }
 
 // Between lists the differences in inputs, and then those in host facts. Each input
@@ -109,9 +110,11 @@ func (l *Lister) within(kind manifests.InputKind, a, b Side) ([]Difference, erro
 	}
 	switch kind {
 	case manifests.InputEnvironment:
-		detailed := l.detailed[[2]manifests.Digest{a.Environment, b.Environment}]
-		return compare(l, a.Environment, b.Environment, func(a, b *manifests.Environment) ([]Difference, error) {
-			return l.environments(a, b, detailed)
+		if a.Environment.IsZero() || b.Environment.IsZero() {
+			return nil, nil
+		}
+		return l.once([2]manifests.Digest{a.Environment, b.Environment}, func() ([]Difference, error) {
+			return l.environments(a.Environment, b.Environment)
 		})
 	case manifests.InputTests:
 		return compare(l, from, to, tests)
@@ -123,15 +126,12 @@ func (l *Lister) within(kind manifests.InputKind, a, b Side) ([]Difference, erro
 	return nil, nil
 }
 
-// compare loads two documents and lists their differences, the first time that it is asked to.
+// compare loads two documents and lists their differences.
 func compare[T any, D interface {
 	*T
 	manifests.Document
 }](l *Lister, a, b manifests.Digest, list func(a, b D) ([]Difference, error)) ([]Difference, error) {
-	if a.IsZero() || b.IsZero() {
-		return nil, nil
-	}
-	once, _ := l.pairs.LoadOrStore([2]manifests.Digest{a, b}, sync.OnceValues(func() ([]Difference, error) {
+	return l.once([2]manifests.Digest{a, b}, func() ([]Difference, error) {
 		from, to := D(new(T)), D(new(T))
 		if err := l.a.Load(a, from); err != nil {
 			return nil, err
@@ -140,8 +140,13 @@ func compare[T any, D interface {
 			return nil, err
 		}
 		return list(from, to)
-	}))
-	return once.(func() ([]Difference, error))()
+	})
+}
+
+// once calls list only the first time that it gets a key.
+func (l *Lister) once(key any, list func() ([]Difference, error)) ([]Difference, error) {
+	first, _ := l.pairs.LoadOrStore(key, sync.OnceValues(list))
+	return first.(func() ([]Difference, error))()
 }
 
 // changedValues lists the names whose values differ, in order.

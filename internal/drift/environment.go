@@ -65,48 +65,61 @@ func Configs(a, b manifests.Config) []Difference {
 	return found
 }
 
-// holding is what one owner has in one environment.
-type holding struct {
-	owners []manifests.Owner
-	// content is the listings of its store paths, less bytecode. rest is all its other listings.
-	content, rest []manifests.Digest
+// holding is the parts that one owner has in one environment.
+type holding []*part
+
+func (h holding) owners() (all []manifests.Owner) {
+	for _, p := range h {
+		all = append(all, p.Owner)
+	}
+	return all
 }
 
-func (l *Lister) environments(a, b *manifests.Environment, detailed bool) ([]Difference, error) {
-	holdings := map[Key]*[2]holding{}
-	for side, env := range []*manifests.Environment{a, b} {
-		for _, part := range env.Parts {
-			k := KeyOf(part.Owner)
-			if holdings[k] == nil {
-				holdings[k] = new([2]holding)
-			}
-			h := &holdings[k][side]
-			h.owners, h.rest = append(h.owners, part.Owner), append(h.rest, part.Attributes)
-			if part.Bytecode {
-				h.rest = append(h.rest, part.StorePath.Listing)
-			} else {
-				h.content = append(h.content, part.StorePath.Listing)
-			}
+// content is the listings of the store paths, less bytecode.
+func (h holding) content() (all []manifests.Digest) {
+	for _, p := range h {
+		if !p.Bytecode {
+			all = append(all, p.StorePath.Listing)
 		}
 	}
-	found, attributes := Configs(a.Config, b.Config), false
-	for k, h := range holdings {
-		sameContent := slices.Equal(h[0].content, h[1].content)
-		if d := Package(k, h[0].owners, h[1].owners); k.IsPackage() && (!sameContent || d.From != d.To) {
-			found = append(found, d)
-			continue
+	return all
+}
+
+// sameContent is true of two parts that differ at most in attributes or bytecode.
+func sameContent(a, b *part) bool {
+	return a.Owner.Version == b.Owner.Version && a.Bytecode == b.Bytecode && (a.Bytecode || a.StorePath.Listing == b.StorePath.Listing)
+}
+
+func sameAttributes(a, b *part) bool {
+	return a.Attributes == b.Attributes && a.StorePath.Listing == b.StorePath.Listing
+}
+
+func (l *Lister) environments(docA, docB manifests.Digest) ([]Difference, error) {
+	a, err := l.parts.read(l.a, docA)
+	if err != nil {
+		return nil, err
+	}
+	b, err := l.parts.read(l.b, docB)
+	if err != nil {
+		return nil, err
+	}
+	holdings := make(map[Key][2]holding, len(a.parts))
+	for side, env := range []*environment{a, b} {
+		for _, p := range env.parts {
+			h := holdings[p.key]
+			h[side] = append(h[side], p)
+			holdings[p.key] = h
 		}
-		var files []Difference
-		if !sameContent && detailed {
-			var err error
-			if files, err = l.files(h[0].content, h[1].content); err != nil {
+	}
+	found, attributes := Configs(a.config, b.config), false
+	for k, h := range holdings {
+		var own []Difference
+		if !slices.EqualFunc(h[0], h[1], sameContent) {
+			if own, err = l.owner(k, h, topFolder(k, b.config), l.detailed[[2]manifests.Digest{docA, docB}]); err != nil {
 				return nil, err
 			}
-		} else if !sameContent {
-			files = []Difference{{Kind: Folder, Name: topFolder(k, b.Config)}}
 		}
-		found = append(found, files...)
-		attributes = attributes || len(files) == 0 && !slices.Equal(h[0].rest, h[1].rest)
+		found, attributes = append(found, own...), attributes || len(own) == 0 && !slices.EqualFunc(h[0], h[1], sameAttributes)
 	}
 	if attributes {
 		found = append(found, Difference{Kind: Attributes, Name: AttributesName})
@@ -116,6 +129,20 @@ func (l *Lister) environments(a, b *manifests.Environment, detailed bool) ([]Dif
 	}
 	slices.SortFunc(found, Compare)
 	return found, nil
+}
+
+// owner lists the differences in the content of one owner, which is in a folder unless it is a package.
+func (l *Lister) owner(k Key, h [2]holding, folder string, detailed bool) ([]Difference, error) {
+	d, from, to := Package(k, h[0].owners(), h[1].owners()), h[0].content(), h[1].content()
+	switch {
+	case slices.Equal(from, to) && (d.From == d.To || !k.IsPackage()):
+		return nil, nil
+	case k.IsPackage():
+		return []Difference{d}, nil
+	case detailed:
+		return l.files(from, to)
+	}
+	return []Difference{{Kind: Folder, Name: folder}}, nil
 }
 
 func topFolder(k Key, config manifests.Config) string {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"reprise/manifests"
 	"reprise/store"
@@ -12,15 +11,14 @@ import (
 
 // files lists the files that differ between two sets of listings of one folder.
 func (l *Lister) files(a, b []manifests.Digest) ([]Difference, error) {
-	once, _ := l.pairs.LoadOrStore(fmt.Sprint(a, b), sync.OnceValues(func() ([]Difference, error) {
+	return l.once(fmt.Sprint(a, b), func() ([]Difference, error) {
 		from, err := contents(l.a, a)
 		if err != nil {
 			return nil, err
 		}
 		to, err := contents(l.b, b)
 		return summarize(changedValues(File, from, to)), err
-	}))
-	return once.(func() ([]Difference, error))()
+	})
 }
 
 // contents leaves folders out: which owner has one depends on all that it holds.

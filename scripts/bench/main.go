@@ -37,10 +37,12 @@ func main() {
 	}
 	fmt.Printf("%s: medians, with the range in brackets\n", b.tag)
 	missed, err := b.capture()
-	if err == nil {
-		var more error
-		more, err = b.sandbox(context.Background())
-		missed = errors.Join(missed, more)
+	for _, measure := range []func(context.Context) (missed, err error){b.sandbox, b.verify} {
+		if err == nil {
+			var more error
+			more, err = measure(context.Background())
+			missed = errors.Join(missed, more)
+		}
 	}
 	if err := errors.Join(err, missed, disk.RemoveAll(b.dir)); err != nil {
 		log.Fatal(err)
