@@ -27,6 +27,9 @@ type Difference struct {
 
 // String gives a phrase such as "werkzeug 2.3.7 -> 3.1.3 (pip)". It holds text from images and logs, unescaped.
 func (d Difference) String() string {
+	if d.whole() {
+		return "the " + d.Name
+	}
 	name, note := d.Name, ""
 	switch d.Kind {
 	case drift.Unknown:
@@ -54,6 +57,11 @@ func (d Difference) String() string {
 		return fmt.Sprintf("%s %s, with other files%s", name, d.From, note)
 	}
 	return fmt.Sprintf("%s %s -> %s%s", name, d.From, d.To, note)
+}
+
+// whole reports whether d is an input that has only digests to show.
+func (d Difference) whole() bool {
+	return d.Kind == "" && d.Name == string(d.Input) && d.Input != manifests.InputGrader
 }
 
 // Drift is a difference, and the instances that have it.

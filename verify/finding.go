@@ -111,10 +111,8 @@ func (r Reason) Summary() string {
 		return strings.Join(words, " and ")
 	}
 	text := string(r.Cause)
-	if len(r.Culprits) > 1 || len(r.Culprits) == 1 && r.Culprits[0].Name != text {
+	if len(r.Culprits) > 1 || len(r.Culprits) == 1 && !r.Culprits[0].whole() {
 		text += ": " + list(r.Culprits)
-	} else if len(r.Culprits) == 1 {
-		text = r.Culprits[0].String()
 	}
 	if len(r.Needs) > 0 {
 		text += ", which needs " + list(r.Needs)

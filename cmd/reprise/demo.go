@@ -19,10 +19,11 @@ var demoSteps = []struct {
 }{
 	{"Pin two instances, and check that each gold patch resolves and no patch does not.", "capture suite.yaml --name calendar", 0},
 	{"Run a model's patches, offline.", "replay calendar -p good.jsonl --name good", 0},
-	{"Run another's. Its fix for 1900 breaks 2000.", "replay calendar -p bad.jsonl --name bad", 0},
-	{"Run the first model's recorded patches again, as a reviewer would.", "replay good --name again", 0},
+	{"Run its recorded patches again, as a reviewer would.", "replay good --name again", 0},
 	{"Is that the same result?", "verify good again", 0},
-	{"And why does the second model score less?", "verify good bad", exitRegression},
+	{"Months later, the image is rebuilt, and gets newer packages.", "capture suite.yaml --image oci:rebuilt --name rebuilt --no-validate", 0},
+	{"Another model is run on that, and resolves nothing.", "replay rebuilt -p bad.jsonl --name bad", 0},
+	{"Is the model to blame? Swap patches and packages between the two runs to find out.", "verify good bad --explain", exitRegression},
 }
 
 func (a *app) demoCommand() *cobra.Command {

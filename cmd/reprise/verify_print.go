@@ -111,7 +111,7 @@ func (a *app) printFinding(f *verify.Finding) {
 	a.printf("%s: %s (%s -> %s)", f.InstanceID, f.Change, f.OutcomeA, f.OutcomeB)
 	var rows [][]string
 	if f.Cause != "" {
-		rows = append(rows, []string{"  cause", fmt.Sprintf("%s (%s)", f.Reason.Summary(), strings.Join(append([]string{string(f.Basis)}, f.Flags...), ", "))})
+		rows = append(rows, []string{"  cause", fmt.Sprintf("%s (%s)", f.Summary(), strings.Join(append([]string{string(f.Basis)}, f.Flags...), ", "))})
 		for _, r := range f.Also {
 			rows = append(rows, []string{"  also", r.Summary()})
 		}

@@ -7,10 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
-
-	"reprise/internal/hostimage"
 )
 
 //go:embed example
@@ -22,9 +18,8 @@ var predictions = map[string][][2]string{
 	"bad":  {{"leap-year", "leap-year.bad.diff"}, {"short-months", "short-months.gold.diff"}},
 }
 
-// Write puts the benchmark in an empty folder: suite.yaml with its patches, an
-// image made of this host's /bin/sh and the repository, and the predictions
-// good.jsonl and bad.jsonl.
+// Write puts the benchmark in an empty folder: suite.yaml with its patches, the
+// OCI layouts image and rebuilt, and the predictions good.jsonl and bad.jsonl.
 func Write(dir string) error {
 	tree, err := fs.Sub(example, "example")
 	if err != nil {
@@ -33,15 +28,10 @@ func Write(dir string) error {
 	if err := os.CopyFS(dir, tree); err != nil {
 		return err
 	}
-	files := hostimage.Files{}
-	if err := files.AddProgram("/bin/sh", "/bin/sh"); err != nil {
-		return err
-	}
-	if err := files.AddFS("/calendar", os.DirFS(filepath.Join(dir, "repository"))); err != nil {
-		return err
-	}
-	if err := files.WriteLayout(filepath.Join(dir, "image"), v1.Config{}); err != nil {
-		return err
+	for release, name := range []string{"image", "rebuilt"} {
+		if err := writeImage(dir, name, release); err != nil {
+			return err
+		}
 	}
 	for model := range predictions {
 		if err := writePredictions(dir, model); err != nil {

@@ -48,7 +48,7 @@ func changed(a, b file) bool {
 	if a.Entry == nil || b.Entry == nil {
 		return a.Entry != nil && !a.share.Bytecode || b.Entry != nil && !b.share.Bytecode
 	}
-	return !(a.share.Bytecode && b.share.Bytecode) && (a.Type != b.Type || a.Object != b.Object || a.Target != b.Target || a.Mode != b.Mode)
+	return (!a.share.Bytecode || !b.share.Bytecode) && (a.Type != b.Type || a.Object != b.Object || a.Target != b.Target || a.Mode != b.Mode)
 }
 
 func (t *trees) config() []*Suspect {

@@ -15,3 +15,8 @@ days_in() {
 	*) echo 31 ;;
 	esac
 }
+
+# Installed plug-ins add more functions.
+for plugin in /usr/share/calendar/*.sh; do
+	[ ! -r "$plugin" ] || . "$plugin"
+done
