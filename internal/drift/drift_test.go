@@ -55,9 +55,9 @@ func TestEnvironments(t *testing.T) {
 		return manifests.Owner{Kind: manifests.Pip, Name: name, Version: version, Location: manifests.Raw("/lib/python" + python + "/site-packages")}
 	}
 	etc, checkout := manifests.Owner{Kind: manifests.Rest, Name: "/etc"}, manifests.Owner{Kind: manifests.Checkout, Name: "repo"}
-	many := []string{"repo/setup.py=2"}
+	many := []string{"repo/setup.py=2", "repo/.git/HEAD=", "repo/.git/index="}
 	for i := range 20 {
-		many = append(many, fmt.Sprintf("repo/.git/objects/%d/x=", i))
+		many = append(many, fmt.Sprintf("repo/build/lib/%d/x=", i))
 	}
 	// It looks like the JSON that the parts are cut at.
 	const sly = `"parts":[],"root":,{"attributes":`
@@ -70,7 +70,7 @@ func TestEnvironments(t *testing.T) {
 		part(t, s, pip(sly, "1", "3.9")), part(t, s, etc, "etc/b=1", "etc/same=1"), part(t, s, checkout, many...),
 	}}
 	const packages = "pip|gone|1|\npip|new||3\npip|rebuilt|1|1\npip|up|1|2\nvariable|A|1|\"\"\n"
-	want := packages + "file|/etc/a|link to 1|\nfile|/etc/b||link to 1\nfile|/repo/setup.py|link to 1|link to 2\nfolder|/repo/.git/objects||"
+	want := packages + "file|/etc/a|link to 1|\nfile|/etc/b||link to 1\nfile|/repo/setup.py|link to 1|link to 2\nfolder|/repo/.git||\nfolder|/repo/build/lib||"
 	if got := between(t, s, manifests.InputEnvironment, a, b, true); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}

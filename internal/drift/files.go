@@ -57,7 +57,14 @@ func Content(e *manifests.Entry) string {
 func Short(d manifests.Digest) string { return fmt.Sprintf("%.19s", d) }
 
 // summarize names folders for sorted files, at the greatest depth that leaves only a few lines.
+// What is in .git differs between any two clones, so that is always a folder.
 func summarize(files []Difference) []Difference {
+	for i, f := range files {
+		if checkout, _, ok := strings.Cut(f.Name, "/.git/"); ok {
+			files[i] = Difference{Kind: Folder, Name: checkout + "/.git"}
+		}
+	}
+	files = slices.Compact(files)
 	deepest := 0
 	for _, f := range files {
 		deepest = max(deepest, strings.Count(f.Name, "/"))
