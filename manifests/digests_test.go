@@ -75,7 +75,7 @@ func TestWhatDigestsCover(t *testing.T) {
 	check(&entries, environment, ``)
 	check(s, s.Digest, `^\.Instances(\.ID|\.Inputs)?$`)
 	check(res, res.Digest, `^\.(Trial\..*|Outcome|Statuses)$`)
-	check(r, func() manifests.Digest { return resultsDigest(r) }, `^\.(Pending|Scope|Results(\.Trial\..*|\.Outcome|\.Statuses)?)$`)
+	check(r, func() manifests.Digest { return resultsDigest(r) }, `^\.(Origin|Pending|Scope|Results(\.Trial\..*|\.Outcome|\.Statuses)?)$`)
 	for _, doc := range documents() {
 		check(doc, func() manifests.Digest {
 			data, _ := manifests.Encode(doc)
@@ -95,6 +95,7 @@ func TestOrderOfWorkIsNotCovered(t *testing.T) {
 func TestRunsWithNoResultsDigest(t *testing.T) {
 	cases := map[string]func(*manifests.Run){
 		"is empty":                   func(r *manifests.Run) { r.Results = nil },
+		"was imported":               func(r *manifests.Run) { r.Origin = "summary" },
 		"unfinished, with 2 of 3":    func(r *manifests.Run) { r.Pending = []manifests.Trial{result("c").Trial} },
 		"b-2 ended in an infra_err":  func(r *manifests.Run) { r.Results[1].Outcome = manifests.InfraError },
 		"outcome of b-2 is unknown":  func(r *manifests.Run) { r.Results[1].Outcome = "" },

@@ -69,6 +69,9 @@ type Observation struct {
 	Host map[string]string `json:"host,omitempty"`
 }
 
+// LogDisagrees is the flag of an imported result whose own log gives the opposite verdict.
+const LogDisagrees = "log_disagrees"
+
 // Install is how one installing line of a test script ended.
 type Install struct {
 	Command  string `json:"command"`

@@ -16,9 +16,11 @@ type Run struct {
 	// Scope is the full denominator: the sorted ids of the instances that were
 	// asked for, with a prediction or without.
 	Scope []string `json:"scope"`
+	// Denominator says in words where an imported run's Scope came from.
+	Denominator string `json:"denominator,omitempty" utf8:"replace"`
 	// Results are sorted by instance id and attempt.
 	Results []Result `json:"results"`
-	// Pending are the trials that have no result yet.
+	// Pending are the trials that have no result yet or, in an imported run, no verdict.
 	Pending []Trial `json:"pending,omitempty"`
 
 	Patches Source `json:"patches" utf8:"replace"`
@@ -29,9 +31,12 @@ type Run struct {
 }
 
 // ResultsDigest identifies the run by its results and its denominator, so two
-// scores never share one. The error says why a run has none: it is empty
-// or unfinished, or holds an infra_error or an unknown input.
+// scores never share one. The error says why a run has none: it is imported,
+// empty or unfinished, or holds an infra_error or an unknown input.
 func (r *Run) ResultsDigest() (Digest, error) {
+	if r.Origin != "" {
+		return Digest{}, errors.New("the run was imported, so its environments, tests, graders and settings are unknown")
+	}
 	if len(r.Pending) > 0 {
 		return Digest{}, fmt.Errorf("the run is unfinished, with %d of %d results", len(r.Results), len(r.Results)+len(r.Pending))
 	}

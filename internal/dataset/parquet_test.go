@@ -75,7 +75,7 @@ func TestParquet(t *testing.T) {
 func TestParquetTextIsNotRepaired(t *testing.T) {
 	in := parquetRows("a", "b")
 	in[1].Patch = "\xff"
-	_, err := readRows("rows", parquetFile(t, in))
+	_, err := readRows("rows", parquetFile(t, in), swebenchRow)
 	wantError(t, err, "column patch: row 2: it has bytes that are not UTF-8")
 }
 
@@ -85,7 +85,7 @@ func TestDamagedParquet(t *testing.T) {
 	for i := range whole {
 		data := slices.Clone(whole)
 		data[i] ^= 0xff
-		rows, err := readRows("rows", data)
+		rows, err := readRows("rows", data, swebenchRow)
 		checkRows(t, rows)
 		if err != nil && strings.HasPrefix(err.Error(), "rows:") {
 			refused++

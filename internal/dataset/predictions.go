@@ -26,11 +26,12 @@ func ReadPredictions(path string) (preds []Prediction, duplicates []string, from
 	if err != nil {
 		return nil, nil, from, err
 	}
-	preds, duplicates, err = parsePredictions(path, data)
+	preds, duplicates, err = ParsePredictions(path, data)
 	return preds, duplicates, source(path, data), err
 }
 
-func parsePredictions(path string, data []byte) (preds []Prediction, duplicates []string, err error) {
+// ParsePredictions is [ReadPredictions] for a file that has been read. Errors call it path.
+func ParsePredictions(path string, data []byte) (preds []Prediction, duplicates []string, err error) {
 	records, err := jsonRecords(path, data)
 	if err == nil && len(records) == 1 && isKeyed(records[0]) {
 		records, err = keyedRecords(records[0])

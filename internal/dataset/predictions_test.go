@@ -63,7 +63,7 @@ func TestMalformedPredictions(t *testing.T) {
 		{withPatch(`"caf\udce9"`), `preds:2: model_patch: it has the escape \udce9`},
 		{withPatch(`"` + strings.Repeat("x", manifests.MaxPatchSize+1) + `"`), "preds:2: model_patch: the patch has 67108865 bytes, over the limit of 64 MiB"},
 	} {
-		_, _, err := parsePredictions("preds", []byte(c.text))
+		_, _, err := ParsePredictions("preds", []byte(c.text))
 		wantError(t, err, c.want)
 	}
 }
@@ -73,7 +73,7 @@ func FuzzPredictions(f *testing.F) {
 	f.Add([]byte(`{"a": {"model_patch": null, "model_name_or_path": "m"}}`))
 	f.Add([]byte("\xff\xfe[\x00]\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		preds, _, err := parsePredictions("preds", data)
+		preds, _, err := ParsePredictions("preds", data)
 		if err != nil {
 			wantError(t, err, "preds:")
 		}

@@ -83,3 +83,21 @@ func TestPublicPredictions(t *testing.T) {
 		}
 	})
 }
+
+// A classic row must be graded as its v5 counterpart is.
+func TestClassicRowsGetTheParsersOfV5Rows(t *testing.T) {
+	seen := map[string]bool{}
+	for _, name := range []string{"v5-verified/test.parquet", "v5-lite/dev.parquet"} {
+		rows, _, err := Read(testenv.Data(t, "datasets", name))
+		must(t, err)
+		for _, row := range rows {
+			repo := row.Statement.Facts["repo"]
+			if seen[repo] = true; classicParsers[repo] != row.Tests.Parser {
+				t.Fatalf("%s: got %q, want %q", repo, classicParsers[repo], row.Tests.Parser)
+			}
+		}
+	}
+	if len(seen) != len(classicParsers) {
+		t.Errorf("%d of %d repositories were checked", len(seen), len(classicParsers))
+	}
+}

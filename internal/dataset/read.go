@@ -19,8 +19,10 @@ import (
 // A malformed row comes back with its Err set, and with an empty ID if it has
 // no usable one. An id that is used more than once gives a single Row, with Err
 // set. The error is for a file that is unusable as a whole.
-func Read(path string) ([]Row, manifests.Source, error) {
-	read, limit := readRows, int64(maxFileSize)
+func Read(path string) ([]Row, manifests.Source, error) { return readWith(path, swebenchRow) }
+
+func readWith(path string, row func(*record) Row) ([]Row, manifests.Source, error) {
+	read, limit := func(path string, data []byte) ([]Row, error) { return readRows(path, data, row) }, int64(maxFileSize)
 	if ext := strings.ToLower(filepath.Ext(path)); ext == ".yaml" || ext == ".yml" {
 		read, limit = readSuite, maxSuiteFileSize
 	}
@@ -40,7 +42,7 @@ func source(path string, data []byte) manifests.Source {
 }
 
 // readRows reads a file of SWE-bench rows, whose format it tells from the content.
-func readRows(path string, data []byte) ([]Row, error) {
+func readRows(path string, data []byte, row func(*record) Row) ([]Row, error) {
 	split := jsonRecords
 	if bytes.HasPrefix(data, []byte(parquetMagic)) {
 		split = parquetRecords
@@ -51,7 +53,7 @@ func readRows(path string, data []byte) ([]Row, error) {
 	}
 	var set rowSet
 	for _, rec := range records {
-		set.add(swebenchRow(rec), rec.at)
+		set.add(row(rec), rec.at)
 	}
 	if len(set.rows) > 0 && !slices.ContainsFunc(set.rows, func(r Row) bool { return !errors.Is(r.Err, errClassic) }) {
 		return nil, fmt.Errorf("%s: %w", path, errClassic)

@@ -142,7 +142,7 @@ func FuzzRows(f *testing.F) {
 	f.Add([]byte(indented([]any{v5Row("a", object{"image_assets": "{}"})})))
 	f.Add(parquetFile(f, parquetRows("a", "b")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		rows, err := readRows("rows", data)
+		rows, err := readRows("rows", data, swebenchRow)
 		if err != nil {
 			wantError(t, err, "rows:")
 		}

@@ -4,6 +4,7 @@ package grade
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"reprise/manifests"
@@ -42,6 +43,9 @@ const (
 	flagParserError = "parser_error"       // the official harness crashes on this log
 	flagUncounted   = "uncounted_test"     // resolved, with a listed test in neither list
 )
+
+// Crashed reports whether the official harness stops with an error on this evidence.
+func (v *Verdict) Crashed() bool { return slices.Contains(v.Flags, flagParserError) }
 
 // refusal is why evidence cannot be graded.
 type refusal struct {

@@ -1,6 +1,7 @@
 package grade
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -39,15 +40,24 @@ func openScriptLog(raw []byte) (testLog, *refusal) {
 			return testLog{}, &refusal{outcome: manifests.Unresolved, detail: fmt.Sprintf("the log contains %q", marker)}
 		}
 	}
-	for _, marker := range []string{startMarker, endMarker} {
-		if !strings.Contains(text, marker) {
-			return testLog{}, notRun("the log lacks the marker %q", marker)
-		}
+	if err := CheckMarkers(raw); err != nil {
+		return testLog{}, notRun("%v", err)
 	}
 	_, region, _ := strings.Cut(text, startMarker)
 	// A second start marker ends the region too.
 	region = before(before(region, startMarker), endMarker)
 	return testLog{whole: text, region: region, exitCode: firstExitCode(text)}, nil
+}
+
+// CheckMarkers returns an error unless a script's log has both markers. Older
+// harnesses wrote neither, so [Judge] finds no test in their logs.
+func CheckMarkers(log []byte) error {
+	for _, marker := range []string{startMarker, endMarker} {
+		if !bytes.Contains(log, []byte(marker)) {
+			return fmt.Errorf("the log lacks the marker %q", marker)
+		}
+	}
+	return nil
 }
 
 // firstExitCode returns the number after the first exit marker that has one.
