@@ -6,6 +6,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -97,9 +98,16 @@ func Plan(s *store.Store, suite manifests.Digest, patches Patches, c Choices) (*
 
 // PlanAgain is Plan with the patches, graders and settings of a recorded run. If
 // suite is not zero, its environments and tests replace the recorded ones.
+//
+// An imported run needs a suite. It gets that suite's graders and the default
+// settings, and an instance whose patch it lacks counts without being run.
 func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, c Choices) (*manifests.Run, error) {
-	if suite.IsZero() {
-		suite = recorded.Suite
+	if suite = cmp.Or(suite, recorded.Suite); suite.IsZero() {
+		return nil, errors.New("the run was imported, so it needs a suite to run on")
+	}
+	trials := slices.DeleteFunc(recorded.Trials(), lacksPatch)
+	if len(trials) == 0 {
+		return nil, errors.New("nothing to run: the run was published without its patches")
 	}
 	p, err := newPlanner(s, suite, c)
 	if err != nil {
@@ -111,7 +119,7 @@ func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, 
 	p.run.Patches, p.run.Models = recorded.Patches, recorded.Models
 	p.run.Ignored = slices.Clone(recorded.Ignored)
 	settings := map[manifests.Digest]manifests.Digest{}
-	for _, t := range recorded.Trials() {
+	for _, t := range trials {
 		in := p.suite.Find(t.InstanceID)
 		if !p.inScope(t.InstanceID) {
 			continue
@@ -127,12 +135,14 @@ func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, 
 		}
 		p.add(in, t.Attempt, manifests.Inputs{
 			manifests.InputPatch:    t.Inputs[manifests.InputPatch],
-			manifests.InputGrader:   t.Inputs[manifests.InputGrader],
+			manifests.InputGrader:   cmp.Or(t.Inputs[manifests.InputGrader], in.Inputs[manifests.InputGrader]),
 			manifests.InputSettings: settings[old],
 		})
 	}
 	return p.finish()
 }
+
+func lacksPatch(t manifests.Trial) bool { return t.Inputs[manifests.InputPatch].IsZero() }
 
 // planner builds a run.
 type planner struct {

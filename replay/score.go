@@ -22,7 +22,7 @@ type Rates struct {
 	Applied int `json:"applied"`
 }
 
-// Tally scores a run of the given suite by each instance's first attempt.
+// Tally scores a run of the given suite by each instance's first attempt. The suite of an imported run is empty.
 func Tally(run *manifests.Run, suite *manifests.Suite) Score {
 	results := map[string]*manifests.Result{}
 	for _, t := range run.Pending {
@@ -45,7 +45,7 @@ func Tally(run *manifests.Run, suite *manifests.Suite) Score {
 			score.Outcomes[res.Outcome]++
 		case planned:
 			score.Pending++
-		case in == nil:
+		case in == nil && run.Origin == "":
 			score.NotCaptured++
 		default:
 			score.NoPrediction++

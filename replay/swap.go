@@ -68,7 +68,7 @@ type source struct {
 func (r *source) read(s *store.Store, run *manifests.Run) error {
 	r.trials = map[string]manifests.Inputs{}
 	for _, t := range run.Trials() {
-		if t.Attempt == 1 {
+		if t.Attempt == 1 && !lacksPatch(t) {
 			r.trials[t.InstanceID] = t.Inputs
 		}
 	}

@@ -18,6 +18,7 @@ type entryView struct {
 	Digest    *manifests.Digest `json:"digest"`
 	Manifest  manifests.Digest  `json:"manifest"`
 	Instances int               `json:"instances"`
+	Origin    string            `json:"origin,omitempty"`
 	summary   string
 }
 
@@ -57,8 +58,11 @@ func viewEntry(n *named) entryView {
 	score := replay.Tally(n.run, n.suite)
 	v.Kind, v.Instances = "run", score.Full.Instances
 	v.summary = fmt.Sprintf("%d of %d resolved", score.Full.Resolved, score.Full.Instances)
-	for _, part := range appendCount(appendCount(nil, score.Outcomes[manifests.InfraError], "infra_error"), score.Pending, "pending") {
+	for _, part := range appendCount(appendCount(nil, score.Outcomes[manifests.InfraError], "infra_error"), score.Pending, pendingWord(n.run)) {
 		v.summary += ", " + part
+	}
+	if v.Origin = n.run.Origin; n.imported() {
+		v.summary += ", imported"
 	}
 	return v
 }

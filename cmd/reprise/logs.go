@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,9 @@ func findResult(s *store.Store, ref, id string, f logsFlags) (*manifests.Result,
 	case n.run != nil && (f.noPatch || f.again):
 		return nil, usagef("--no-patch and --again are for a suite, and %q is a run", ref)
 	case n.run != nil:
+		if i := slices.IndexFunc(n.run.Pending, func(t manifests.Trial) bool { return t.InstanceID == id }); i >= 0 && f.patch {
+			return &manifests.Result{Trial: n.run.Pending[i], Outcome: "unknown"}, nil
+		}
 		return n.result(id)
 	}
 	in, err := n.instance(id)
@@ -99,6 +103,6 @@ func readLog(s *store.Store, res *manifests.Result, f logsFlags) ([]byte, error)
 		return data, err
 	}
 	var tests manifests.Tests
-	err = s.Load(res.Inputs[manifests.InputTests], &tests)
+	err = loadInput(s, res, manifests.InputTests, &tests)
 	return grade.Mask(tests.Parser, data), err
 }

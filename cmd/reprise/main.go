@@ -52,7 +52,7 @@ verify says whether two runs are the same. "reprise demo" shows all three.`,
 	_ = root.MarkPersistentFlagDirname("store")
 	root.AddCommand(
 		a.demoCommand(), a.doctorCommand(), a.captureCommand(), a.replayCommand(), a.verifyCommand(), a.showCommand(),
-		a.listCommand(), a.logsCommand(), a.shellCommand(), a.exportCommand(), a.removeCommand(), a.storeCommand())
+		a.listCommand(), a.logsCommand(), a.shellCommand(), a.exportCommand(), a.importCommand(), a.removeCommand(), a.storeCommand())
 	// Cobra checks flags and arguments before it calls a command, and gives its errors no type.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -75,7 +76,7 @@ func (a *app) inStore(do func(ctx context.Context, s *store.Store, args []string
 	}
 }
 
-// named is a suite, or a run with its suite.
+// named is a suite, or a run with its suite. That of an imported run is empty.
 type named struct {
 	store.Entry
 	suite *manifests.Suite
@@ -92,7 +93,9 @@ func load(s *store.Store, ref string) (*named, error) {
 		if n.run, err = replay.Load(s, e.Name); err != nil {
 			return nil, err
 		}
-		suite = n.run.Suite
+		if suite = n.run.Suite; n.imported() {
+			return n, nil
+		}
 	}
 	if err := s.Load(suite, n.suite); err != nil {
 		return nil, fmt.Errorf("read the suite of %q: %w", ref, err)
@@ -100,11 +103,27 @@ func load(s *store.Store, ref string) (*named, error) {
 	return n, nil
 }
 
+func (n *named) imported() bool { return n.run != nil && n.run.Origin != "" }
+
+// needSuite refuses an imported run.
+func (n *named) needSuite() error {
+	if !n.imported() {
+		return nil
+	}
+	return hinted{
+		fmt.Errorf("%q was imported, so it has no environments or tests of its own", n.Name),
+		fmt.Sprintf("run its patches on a suite with `reprise replay %s --suite SUITE --name NAME`", n.Name),
+	}
+}
+
 func (n *named) lacks(what, id string) error {
 	return hinted{fmt.Errorf("%q has no %s %q", n.Name, what, id), fmt.Sprintf("`reprise show %s` lists what it has", n.Name)}
 }
 
 func (n *named) instance(id string) (*manifests.Instance, error) {
+	if err := n.needSuite(); err != nil {
+		return nil, err
+	}
 	if in := n.suite.Find(id); in != nil {
 		return in, nil
 	}
@@ -116,6 +135,9 @@ func (n *named) result(id string) (*manifests.Result, error) {
 		if res := &n.run.Results[i]; res.InstanceID == id {
 			return res, nil
 		}
+	}
+	if n.imported() && slices.Contains(n.ids(), id) {
+		return nil, hinted{fmt.Errorf("%q has no verdict for %s, so its logs were not kept", n.Name, id), "importing with --dataset grades a log that has no verdict"}
 	}
 	return nil, n.lacks("result for", id)
 }

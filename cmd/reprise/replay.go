@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -82,11 +83,7 @@ func (a *app) plan(ctx context.Context, s *store.Store, ref string, f *replayFla
 	case n.run != nil && hasPatches:
 		return nil, usagef("%q is a run, and has patches of its own: name a suite to run others", ref)
 	case n.run != nil:
-		other, err := otherSuite(s, f.suite)
-		if err != nil {
-			return nil, err
-		}
-		return replay.PlanAgain(s, n.run, other, choices)
+		return a.planAgain(s, n, f, choices)
 	case !hasPatches:
 		return nil, usagef("%q is a suite: say what to run on it with -p FILE, --gold or --no-patch", ref)
 	}
@@ -96,6 +93,31 @@ func (a *app) plan(ctx context.Context, s *store.Store, ref string, f *replayFla
 	}
 	a.warnOfFewCPUs(&f.workFlags)
 	return replay.Plan(s, n.Manifest, patches, choices)
+}
+
+func (a *app) planAgain(s *store.Store, n *named, f *replayFlags, c replay.Choices) (*manifests.Run, error) {
+	other, err := otherSuite(s, f.suite)
+	if f.suite == "" {
+		err = n.needSuite()
+	}
+	if err != nil {
+		return nil, err
+	}
+	plan, err := replay.PlanAgain(s, n.run, other, c)
+	if err != nil || !n.imported() {
+		return plan, err
+	}
+	var unknown []string
+	for _, t := range n.run.Trials() {
+		if _, asked := slices.BinarySearch(plan.Scope, t.InstanceID); asked && t.Inputs[manifests.InputPatch].IsZero() {
+			unknown = append(unknown, t.InstanceID)
+		}
+	}
+	if len(unknown) > 0 {
+		a.warnf("%s has no patch for %s, which will count as not resolved: %s", n.Name, count(len(unknown), "instance"), some(unknown))
+	}
+	a.warnOfFewCPUs(&f.workFlags)
+	return plan, nil
 }
 
 func (a *app) planSwap(ctx context.Context, s *store.Store, run *manifests.Run, f *replayFlags, c replay.Choices) (plan *manifests.Run, err error) {

@@ -58,9 +58,9 @@ func (a *app) showResult(s *store.Store, n *named, id string) error {
 	var grader manifests.Grader
 	var settings manifests.Settings
 	err = errors.Join(err,
-		s.Load(res.Inputs[manifests.InputTests], &tests),
-		s.Load(res.Inputs[manifests.InputGrader], &grader),
-		s.Load(res.Inputs[manifests.InputSettings], &settings))
+		loadInput(s, res, manifests.InputTests, &tests),
+		loadInput(s, res, manifests.InputGrader, &grader),
+		loadInput(s, res, manifests.InputSettings, &settings))
 	if err != nil {
 		return err
 	}
@@ -71,21 +71,39 @@ func (a *app) showResult(s *store.Store, n *named, id string) error {
 	for _, key := range slices.Sorted(maps.Keys(v.Host)) {
 		host = append(host, key+": "+v.Host[key])
 	}
+	how := [][]string{
+		{"grader", fmt.Sprintf("%s, revision %d", grader.Name, grader.Revision)},
+		{"settings", fmt.Sprintf("%s, %s, timeout %d s", settings.Level, count(settings.CPUs, "CPU"), settings.TimeoutSeconds)},
+		{"ran", fmt.Sprintf("%s, for %.1f s", v.Started, float64(v.Milliseconds)/1000)},
+	}
+	if n.imported() {
+		// Which list a test is in was not kept, and a failure counts in either.
+		tests.PassToPass = slices.Sorted(maps.Keys(v.Tests))
+		var unknown []string
+		for _, kind := range res.Inputs.Unknown() {
+			unknown = append(unknown, string(kind))
+		}
+		how = [][]string{{"unknown", strings.Join(unknown, ", ")}}
+	}
 	a.report(v, func() {
 		a.fields(slices.Concat(
 			[][]string{{"instance", id}, {"outcome", string(v.Outcome)}, {"detail", v.Detail}, {"flags", strings.Join(v.Flags, ", ")}},
 			repeated("tests", describeTests(&tests, v.Tests)),
 			[][]string{{"applied by", v.AppliedBy}, {"tree", v.Tree}},
 			repeated("install", installs),
-			[][]string{
-				{"grader", fmt.Sprintf("%s, revision %d", grader.Name, grader.Revision)},
-				{"settings", fmt.Sprintf("%s, %s, timeout %d s", settings.Level, count(settings.CPUs, "CPU"), settings.TimeoutSeconds)},
-				{"ran", fmt.Sprintf("%s, for %.1f s", v.Started, float64(v.Milliseconds)/1000)},
-			},
+			how,
 			repeated("host", host),
 			[][]string{{"digest", v.Digest.String()}})...)
 	})
 	return nil
+}
+
+// loadInput leaves doc empty if the input is unknown.
+func loadInput(s *store.Store, res *manifests.Result, kind manifests.InputKind, doc manifests.Document) error {
+	if res.Inputs[kind].IsZero() {
+		return nil
+	}
+	return s.Load(res.Inputs[kind], doc)
 }
 
 // describeTests counts the listed tests, and names those that count against the patch.

@@ -16,7 +16,9 @@ type runView struct {
 	ResultsDigest *manifests.Digest `json:"results_digest"`
 	NoDigest      string            `json:"no_digest,omitempty"`
 	Manifest      manifests.Digest  `json:"manifest"`
-	Suite         manifests.Digest  `json:"suite"`
+	Suite         *manifests.Digest `json:"suite"`
+	Origin        string            `json:"origin,omitempty"`
+	Denominator   string            `json:"denominator,omitempty"`
 	Patches       manifests.Source  `json:"patches"`
 	Models        []string          `json:"models"`
 	Score         replay.Score      `json:"score"`
@@ -26,34 +28,57 @@ type runView struct {
 }
 
 func (a *app) showRun(s *store.Store, n *named, d depth) error {
+	v, err := a.viewRun(s, n)
+	if err == nil {
+		a.report(v, func() { a.printRun(n.run, v, d) })
+	}
+	return err
+}
+
+func (a *app) viewRun(s *store.Store, n *named) (runView, error) {
 	run := n.run
 	v := runView{
-		Name: n.Name, Kind: "run", Manifest: n.Manifest, Suite: n.suite.Digest(), Patches: run.Patches, Models: list(run.Models),
+		Name: n.Name, Kind: "run", Manifest: n.Manifest, Origin: run.Origin, Denominator: run.Denominator, Patches: run.Patches, Models: list(run.Models),
 		Score: replay.Tally(run, n.suite), Results: []resultView{}, Pending: []string{}, Ignored: list(run.Ignored),
 	}
+	if !n.imported() {
+		v.Suite = known(n.suite.Digest())
+	}
 	digest, err := run.ResultsDigest()
-	digestText := digest.String()
 	if v.ResultsDigest = known(digest); err != nil {
-		v.NoDigest, digestText = err.Error(), "none: "+err.Error()
+		v.NoDigest = err.Error()
 	}
 	for i := 0; a.json && i < len(run.Results); i++ {
 		view, err := viewResult(s, &run.Results[i])
 		if err != nil {
-			return err
+			return v, err
 		}
 		v.Results = append(v.Results, view)
 	}
 	for _, t := range run.Pending {
 		v.Pending = append(v.Pending, t.InstanceID)
 	}
-	a.report(v, func() {
-		a.fields(slices.Concat(
-			[][]string{{"run", n.Name}, {"patches", describePatches(run)}},
-			scoreRows(run, v.Score),
-			[][]string{{"results_digest", digestText}})...)
-		a.instanceTable("OUTCOME", runRows(run, d))
-	})
-	return nil
+	return v, nil
+}
+
+func (a *app) printRun(run *manifests.Run, v runView, d depth) {
+	digest := "none: " + v.NoDigest
+	if v.ResultsDigest != nil {
+		digest = v.ResultsDigest.String()
+	}
+	a.fields(slices.Concat(
+		[][]string{{"run", v.Name}, {"imported from", run.Origin}, {"patches", describePatches(run)}},
+		scoreRows(run, v.Score),
+		[][]string{{"results_digest", digest}})...)
+	a.instanceTable("OUTCOME", runRows(run, d))
+}
+
+// pendingWord is what a run's trials without a result are called. Those of an imported run will never get one.
+func pendingWord(run *manifests.Run) string {
+	if run.Origin != "" {
+		return "with no verdict"
+	}
+	return "pending"
 }
 
 func describePatches(run *manifests.Run) string {
@@ -72,10 +97,13 @@ func rate(n, of int) string {
 
 func scoreRows(run *manifests.Run, score replay.Score) [][]string {
 	both := func(full, valid int) string {
+		if run.Origin != "" { // nothing validated its instances
+			return rate(full, score.Full.Instances)
+		}
 		return fmt.Sprintf("%s; of the valid instances, %s", rate(full, score.Full.Instances), rate(valid, score.Valid.Instances))
 	}
 	var applied, ignored string
-	if slices.ContainsFunc(run.Trials(), func(t manifests.Trial) bool { return t.Inputs[manifests.InputPatch] != manifests.NoPatch() }) {
+	if run.Origin == "" && slices.ContainsFunc(run.Trials(), func(t manifests.Trial) bool { return t.Inputs[manifests.InputPatch] != manifests.NoPatch() }) {
 		applied = both(score.Full.Applied, score.Valid.Applied)
 	}
 	if len(run.Ignored) > 0 {
@@ -87,9 +115,10 @@ func scoreRows(run *manifests.Run, score replay.Score) [][]string {
 	}
 	outcomes = appendCount(outcomes, score.NoPrediction, "with no prediction")
 	outcomes = appendCount(outcomes, score.NotCaptured, "not captured")
-	outcomes = appendCount(outcomes, score.Pending, "pending")
+	outcomes = appendCount(outcomes, score.Pending, pendingWord(run))
 	return [][]string{
 		{"resolved", both(score.Full.Resolved, score.Valid.Resolved)},
+		{"denominator", run.Denominator},
 		{"applied", applied},
 		{"outcomes", strings.Join(outcomes, ", ")},
 		{"ignored", ignored},
@@ -108,7 +137,7 @@ func runRows(run *manifests.Run, d depth) (rows [][]string) {
 		}
 	}
 	for _, t := range run.Pending {
-		rows = append(rows, []string{t.InstanceID, "pending", ""})
+		rows = append(rows, []string{t.InstanceID, strings.TrimPrefix(pendingWord(run), "with "), ""})
 	}
 	return rows
 }
