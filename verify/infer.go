@@ -24,6 +24,9 @@ func (c *comparison) infer(f *Finding) error {
 		return nil
 	case unknown:
 		f.suspectAll("an input that was not recorded could explain it")
+		if err := c.weighClues(f); err != nil {
+			return err
+		}
 	case len(f.Inputs) > 1:
 		f.suspectAll("several inputs differ")
 	case len(f.Inputs) == 1 && c.knownFlaky(f):
