@@ -106,7 +106,9 @@ func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, 
 		return nil, errors.New("the run was imported, so it needs a suite to run on")
 	}
 	trials := slices.DeleteFunc(recorded.Trials(), lacksPatch)
-	if len(trials) == 0 {
+	// A summary says which patches were empty, and replaying just those would check nothing.
+	hasText := func(t manifests.Trial) bool { return t.Inputs[manifests.InputPatch] != manifests.Sum(nil) }
+	if len(trials) < len(recorded.Trials()) && !slices.ContainsFunc(trials, hasText) {
 		return nil, errors.New("nothing to run: the run was published without its patches")
 	}
 	p, err := newPlanner(s, suite, c)

@@ -24,7 +24,7 @@ const longestLine = 4096
 
 var (
 	colour   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	notFound = regexp.MustCompile(`^(?:\S*sh|\S*/\S+): (?:line \d+: |\d+: )?(?:exec: )?([^\s:]+): (?:command )?not found$`)
+	notFound = regexp.MustCompile(`^(?:\w*sh|[\w.]*/\S+): (?:line \d+: |\d+: )?(?:exec: )?([^\s:]+): (?:command )?not found$`)
 )
 
 // Read finds the clues in a log, in time linear in its size.
