@@ -105,10 +105,13 @@ func gather(findings []Finding) []Drift {
 // inputChange describes all that differs in one input. Where that is one thing, it is that thing.
 func (f *Finding) inputChange(kind manifests.InputKind) Difference {
 	parts := f.driftIn(kind)
+	if len(parts) > 0 && parts[0].Kind == drift.Unknown {
+		return parts[0]
+	}
 	if len(parts) > 1 { // something's time moves with almost any change
 		parts = slices.DeleteFunc(parts, func(d Difference) bool { return d.Kind == drift.Attributes })
 	}
-	if len(parts) == 1 && (kind != manifests.InputPatch || parts[0].Kind == drift.Unknown) {
+	if len(parts) == 1 && kind != manifests.InputPatch {
 		return parts[0]
 	}
 	return f.wholeInput(kind)

@@ -220,7 +220,9 @@ func (c *comparison) addTests(f *Finding) error {
 // reportedAlike allows for an official report, which says only "success" or "failure" of a test.
 func reportedAlike(reported, exact manifests.TestStatus) bool {
 	switch exact {
-	case manifests.Skipped, manifests.XFail:
+	case manifests.Skipped: // older reports leave it out
+		return reported == manifests.Passed || reported == ""
+	case manifests.XFail:
 		return reported == manifests.Passed
 	case manifests.Errored, manifests.Missing:
 		return reported == manifests.Failed

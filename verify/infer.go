@@ -53,7 +53,11 @@ func (f *Finding) conclude(cause Cause, evidence string) {
 
 func (f *Finding) blame(kind manifests.InputKind, evidence string) {
 	f.conclude(Cause(kind), evidence)
-	f.Culprits = append(f.Culprits, f.inputChange(kind))
+	if d := f.inputChange(kind); d.whole() && kind != manifests.InputPatch {
+		f.Suspects = f.driftIn(kind)
+	} else {
+		f.Culprits = append(f.Culprits, d)
+	}
 }
 
 func (f *Finding) suspectAll(evidence string) {

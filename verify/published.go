@@ -47,12 +47,16 @@ func (c *comparison) published() *Published {
 	p, replayed := new(Published), false
 	for i := range c.findings {
 		f := &c.findings[i]
-		theirs, ours := f.a, f.b
+		theirs, ours, label := f.a, f.b, c.b.label(f.InstanceID).Status
 		if c.b.imported() {
-			theirs, ours = ours, theirs
+			theirs, ours, label = ours, theirs, c.a.label(f.InstanceID).Status
 		}
 		checked := f.Compared() && ours.Outcome != manifests.InfraError && !slices.Contains(f.Inputs, manifests.InputPatch)
 		replayed = replayed || checked
+		// An instance that does not work here, or that flips by itself, contradicts nobody.
+		if f.Change != Same && (label != "" && label != manifests.Valid || f.Cause == Flaky) {
+			checked = false
+		}
 		switch {
 		case !theirs.resolved() && checked && ours.resolved():
 			p.Unclaimed++

@@ -44,7 +44,7 @@ func (a *app) printReport(r *verify.Report, only []string) {
 		{"verdicts", strings.Join(counts, ", ")},
 		{"only in A", some(unmatched[verify.OnlyA])},
 		{"only in B", some(unmatched[verify.OnlyB])},
-		{"still to run", some(unmatched[verify.Unknown])},
+		{"no verdict", some(unmatched[verify.Unknown])},
 	}, describeScore(r.Score), [][]string{{"logs", r.Logs.String()}})...)
 	a.printDrift(r.Drift)
 	// Changed verdicts come last, where the eye is.
@@ -125,7 +125,7 @@ func (a *app) printFinding(f *verify.Finding) {
 	if f.Basis == verify.Proven {
 		label = "  see it"
 	}
-	if f.Basis == verify.Proven || f.Cause == verify.Undetermined || len(f.Flags) > 0 {
+	if f.Basis == verify.Proven || len(f.Suspects)+len(f.Flags) > 0 {
 		rows = append(rows, []string{label, f.Command})
 	}
 	for _, r := range f.Also {
