@@ -44,7 +44,7 @@ linters:
           deny:
             - { pkg: reprise/, desc: nix ranks directly above store }
         below-replay:
-          files: ["**/internal/**/*.go", "!**/internal/suitetest/*.go", "!$test"]
+          files: ["**/internal/**/*.go", "!**/internal/suitetest/*.go", "!**/internal/report/*.go", "!$test"]
           deny:
             - { pkg: reprise/replay, desc: mechanisms rank below replay }
             - { pkg: reprise/capture, desc: mechanisms rank below capture }
@@ -61,6 +61,7 @@ linters:
           deny:
             - { pkg: reprise/capture, desc: what capture and verify share moves down }
             - { pkg: reprise/verify, desc: what capture and verify share moves down }
+            - { pkg: reprise/internal/report, desc: report ranks above verify }
 formatters:
   enable: [gofmt]
 issues:

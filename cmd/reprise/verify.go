@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reprise/internal/report"
 	"reprise/manifests"
 	"reprise/replay"
 	"reprise/store"
@@ -21,6 +22,8 @@ type verifyFlags struct {
 	ids     []string
 	explain bool
 	options verify.Options
+	diff    bool
+	outputs outputs
 }
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -36,7 +39,9 @@ inputs, packages and files between the two. Given two suites, verify lists their
 Exit status: 0, the same instances and verdicts; 1, a verdict was lost, and a changed
 patch is or may be the cause; 3, any other difference; 2, could not do all the work.`,
 		Example: `  reprise verify theirs again
-  reprise verify january june --explain --budget 30m`,
+  reprise verify january june --explain --budget 30m --html report.html
+  reprise verify main branch --markdown - --junit verify.xml
+  reprise verify january june --diff -i pallets__flask-5014`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: a.completeArgs(names(), names()),
 	}
@@ -45,6 +50,9 @@ patch is or may be the cause; 3, any other difference; 2, could not do all the w
 			if cmd.Flags().Changed(flag) && !f.explain {
 				return usagef("--%s is for --explain", flag)
 			}
+		}
+		if err := a.prepare(&f); err != nil {
+			return err
 		}
 		return a.withStoreB(ctx, s, f.storeB, func(sb *store.Store) error {
 			return a.verify(ctx, verify.Record{Store: s, Name: args[0], StoreFolder: a.storeFlag}, verify.Record{Store: sb, Name: args[1], StoreFolder: f.storeB}, &f)
@@ -58,6 +66,8 @@ patch is or may be the cause; 3, any other difference; 2, could not do all the w
 	})
 	cmd.Flags().VarP((*positive)(&f.options.Workers), "workers", "j", "run `N` replays at once (default one for each CPU, up to 8)")
 	mountFlag(cmd, &f.options.Mount)
+	cmd.Flags().BoolVar(&f.diff, "diff", false, "show how the patches and logs differ, for each -i or else each changed verdict")
+	f.outputs.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("instance", a.complete(instanceIDs))
 	return a.jsonFlag(cmd)
 }
@@ -92,12 +102,14 @@ func (a *app) verify(ctx context.Context, x, y verify.Record, f *verifyFlags) er
 	if x, y, err = loadRuns(x, y, f.ids); err != nil {
 		return err
 	}
-	report, err := a.compare(ctx, x, y, f)
+	found, err := a.compare(ctx, x, y, f)
 	if err != nil {
 		return err
 	}
-	a.report(report, func() { a.printReport(report, f.ids) })
-	return verdictOf(report)
+	if err := a.present(ctx, &report.Runs{Report: found, A: x, B: y, Only: f.ids}, f); err != nil {
+		return err
+	}
+	return verdictOf(found)
 }
 
 func kindOf(e store.Entry) string {
@@ -143,11 +155,11 @@ func (a *app) compare(ctx context.Context, x, y verify.Record, f *verifyFlags) (
 			p.linef("%s", e.Stage)
 		}
 	}
-	report, err := verify.Explain(ctx, x, y, f.options)
+	found, err := verify.Explain(ctx, x, y, f.options)
 	if errors.Is(err, verify.ErrNoEnvironment) {
 		err = hinted{err, "replay one on a suite with `reprise replay RUN --suite SUITE --name NAME`, and explain that against the other"}
 	}
-	return report, err
+	return found, err
 }
 
 func verdictOf(r *verify.Report) error {

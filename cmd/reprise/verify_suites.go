@@ -6,14 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"reprise/internal/report"
 	"reprise/manifests"
 	"reprise/store"
 	"reprise/verify"
 )
 
 func (a *app) verifySuites(x, y verify.Record, ea, eb store.Entry, f *verifyFlags) error {
-	if f.explain {
-		return usagef("--explain needs two runs: replay the same patches on each suite first")
+	if flag := f.needsRuns(); flag != "" {
+		return usagef("--%s needs two runs: replay the same patches on each suite first, or compare the suites as text, --json or --markdown", flag)
 	}
 	var from, to manifests.Suite
 	if err := errors.Join(x.Store.Load(ea.Manifest, &from), y.Store.Load(eb.Manifest, &to)); err != nil {
@@ -31,11 +32,36 @@ func (a *app) verifySuites(x, y verify.Record, ea, eb store.Entry, f *verifyFlag
 	if err != nil {
 		return err
 	}
-	a.report(r, func() { a.printSuiteReport(r, x.Name, y.Name, f.ids) })
+	if !f.outputs.takeStdout() {
+		a.report(struct {
+			*verify.SuiteReport
+			NarrowedTo []string `json:"narrowed_to,omitempty"`
+		}{r, f.ids}, func() { a.printSuiteReport(r, x.Name, y.Name, f.ids) })
+	}
+	suites := report.Suites{Report: r, NameA: x.Name, NameB: y.Name, Only: f.ids}
+	if err := a.writeOutputs(f.outputs, func(string) ([]byte, error) { return suites.Markdown(), nil }); err != nil {
+		return err
+	}
 	if r.Match != verify.Identical {
 		return status(exitDifferent)
 	}
 	return nil
+}
+
+// needsRuns names a flag that was given and means nothing for two suites, if there is one.
+func (f *verifyFlags) needsRuns() string {
+	for _, o := range f.outputs {
+		if o.format != formatMarkdown {
+			return o.format
+		}
+	}
+	switch {
+	case f.explain:
+		return "explain"
+	case f.diff:
+		return "diff"
+	}
+	return ""
 }
 
 func (a *app) printSuiteReport(r *verify.SuiteReport, nameA, nameB string, only []string) {

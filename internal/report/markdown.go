@@ -1,0 +1,143 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"reprise/manifests"
+	"reprise/verify"
+)
+
+// A comment is read at a glance, so its lists are short.
+const (
+	commentCauses = 10
+	commentItems  = 25
+	commentTests  = 3
+)
+
+// Markdown returns a comment for a pull request.
+func (r *Runs) Markdown() []byte {
+	var d document
+	rep, findings := r.Report, r.byInterest()
+	d.paragraph("### %s", headline(rep))
+	d.narrowed(r.Only)
+	d.paragraph("**%s** A is %s and B is %s.", blame(rep), code(rep.A.Name), code(rep.B.Name))
+	if rep.Published != nil {
+		d.paragraph("%s", capital(rep.Published.String()))
+	}
+	d.score(rep)
+	d.paragraph("%s Verdicts: %s. Logs: %s.", capital(rep.Score.Chance()), verdicts(rep), rep.Logs)
+
+	if groups := byCause(findings); len(groups) > 0 {
+		d.list(len(groups), commentCauses, func(i int) string {
+			g := groups[i]
+			return fmt.Sprintf("**%s %s** by %s (%s): %s", number(len(g)), g[0].Change, span(sentence(summary(g[0].Reason))), basis(g[0]), few(g.titles(), code))
+		})
+	}
+	changed := slices.DeleteFunc(slices.Clone(findings), func(f *verify.Finding) bool { return f.Change == verify.Same })
+	d.folded("Instances that differ", len(changed), commentItems, func(i int) string { return findingItem(changed[i]) })
+	same := slices.DeleteFunc(findings, func(f *verify.Finding) bool { return !stirred(f) })
+	d.folded("The same verdict, with another outcome or moved tests", len(same), commentItems, func(i int) string { return findingItem(same[i]) })
+	d.drift(rep.Drift)
+
+	digest := func(s verify.Side) string {
+		if s.ResultsDigest == nil {
+			return "none, as " + code(s.NoDigest)
+		}
+		return code(s.ResultsDigest.String())
+	}
+	d.paragraph("<sub>By `reprise verify`. Results digests: A %s, B %s.</sub>", digest(rep.A), digest(rep.B))
+	return []byte(d.String())
+}
+
+// Markdown returns a comment for a pull request.
+func (s *Suites) Markdown() []byte {
+	var d document
+	rep := s.Report
+	d.paragraph("### The suites are %s", rep.Match)
+	d.narrowed(s.Only)
+	d.paragraph("A is %s and B is %s. Instances: %s.", code(s.NameA), code(s.NameB),
+		tally(rep.Instances, func(f verify.SuiteFinding) verify.Change { return f.Change }))
+	relabelled := func(f verify.SuiteFinding) bool {
+		labels := []manifests.Status{f.StatusA, f.StatusB}
+		return f.StatusA != f.StatusB && !slices.Contains(labels, "") && !slices.Contains(labels, manifests.Unvalidated)
+	}
+	labels := slices.DeleteFunc(slices.Clone(rep.Instances), func(f verify.SuiteFinding) bool { return !relabelled(f) })
+	if len(labels) > 0 {
+		d.paragraph("**Validation gave %s another label.**", count(len(labels), "instance"))
+		d.list(len(labels), commentItems, func(i int) string {
+			return fmt.Sprintf("%s: %s → %s", code(labels[i].InstanceID), code(string(labels[i].StatusA)), code(string(labels[i].StatusB)))
+		})
+	}
+	changed := slices.DeleteFunc(slices.Clone(rep.Instances), func(f verify.SuiteFinding) bool { return f.Change == verify.Same })
+	d.folded("Instances that differ", len(changed), commentItems, func(i int) string {
+		inputs := few(first(changed[i].Inputs, len(changed[i].Inputs), name), span)
+		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", code(changed[i].InstanceID), changeName(changed[i].Change), inputs))
+	})
+	d.drift(rep.Drift)
+	d.paragraph("<sub>By `reprise verify`. Digests: A `%s`, B `%s`.</sub>", rep.A, rep.B)
+	return []byte(d.String())
+}
+
+func (d *document) narrowed(only []string) {
+	if len(only) > 0 {
+		d.paragraph("> %s", narrowed(only, code))
+	}
+}
+
+func (d *document) score(r *verify.Report) {
+	side := func(label string, s verify.Side) {
+		fmt.Fprintf(d, "| **%s** | **%s** | of %s, %s (95%% interval %s to %s) |\n", label, number(s.Resolved), number(s.Instances),
+			percent(rate(s)), percent(s.Interval[0]), percent(s.Interval[1]))
+	}
+	d.WriteString("| | Resolved | |\n|---|--:|---|\n")
+	side("A", r.A)
+	for _, p := range r.Score.Parts {
+		if p.Gained+p.Lost > 0 {
+			fmt.Fprintf(d, "| %s | %s | %s gained, %s lost |\n", sourceNames[p.Source], signed(p.Net), number(p.Gained), number(p.Lost))
+		}
+	}
+	side("B", r.B)
+	d.WriteString("\n")
+}
+
+// drift puts the most widely shared first, so that a short list still tells the most.
+func (d *document) drift(all []verify.Drift) {
+	all = slices.Clone(all)
+	slices.SortStableFunc(all, func(a, b verify.Drift) int { return len(b.Instances) - len(a.Instances) })
+	d.folded("What differs in the inputs and hosts", len(all), commentItems, func(i int) string {
+		where := count(len(all[i].Instances), "instance")
+		if len(all[i].Instances) == 1 {
+			where = code(all[i].Instances[0])
+		}
+		if all[i].String() == string(all[i].Input) {
+			return fmt.Sprintf("%s, in %s", code(all[i].String()), where)
+		}
+		return fmt.Sprintf("%s: %s, in %s", prose(string(all[i].Input)), code(all[i].String()), where)
+	})
+}
+
+func findingItem(f *verify.Finding) string {
+	lines := []string{fmt.Sprintf("%s: **%s**, %s → %s", code(title(f)), changeName(f.Change), span(outcome(f.OutcomeA)), span(outcome(f.OutcomeB)))}
+	if f.Cause != "" {
+		lines = append(lines, fmt.Sprintf("Cause: %s (%s): %s", code(summary(f.Reason)), basis(f), prose(f.Evidence)))
+	}
+	for _, also := range f.Also {
+		lines = append(lines, "Also enough by itself: "+code(summary(also)))
+	}
+	if len(f.Suspects) > 0 {
+		lines = append(lines, "Suspects: "+few(first(f.Suspects, len(f.Suspects), verify.Difference.String), code))
+	}
+	lines = append(lines, first(f.Tests, commentTests, func(m verify.Moved) string { return span(moved(m)) })...)
+	if more := len(f.Tests) - commentTests; more > 0 {
+		lines = append(lines, "and "+count(more, "more moved test"))
+	}
+	// Half a command would be worse than none.
+	if command := visible(f.Command); len(command) > sentenceBytes {
+		lines = append(lines, purpose(f)+": `--json` has the command")
+	} else if command != "" {
+		lines = append(lines, purpose(f)+": "+span(command))
+	}
+	return strings.Join(lines, "\n  - ")
+}
