@@ -17,7 +17,7 @@
           inherit version;
           src = self;
           # `go test ./scripts/flake` prints the right value.
-          vendorHash = "sha256-pYLFSwrubKbYDfNkWGp7FQjc3hSu+/2oEAPTL0YQD6w=";
+          vendorHash = "sha256-JKrEnBipgx6M0D9jm13m79poNjvtalN+59KVNXDVXH8=";
           subPackages = [ "cmd/reprise" ];
           env.CGO_ENABLED = 0;
           ldflags = [ "-X reprise/internal/version.stamp=${version}" ];

@@ -37,15 +37,23 @@ var noises = []noise{
 	newNoise(`127\.0\.0\.1:`, `\b(127\.0\.0\.1:)[3-6]\d{4}\b`, "$1<port>"),
 }
 
+// summaryLine is what grade.Mask leaves of a runner's last line, which would read as if it were broken.
+var summaryLine = regexp.MustCompile(`^ *(.*) in (?:s| seconds)? *$`)
+
 // logMask returns a function that takes the noise out of a line. It is for display,
 // and may change freely: only grade.Mask feeds a digest.
 func logMask(parser string) func([]byte) []byte {
 	return func(line []byte) []byte {
-		line = grade.Mask(parser, bytes.TrimRight(line, "\r"))
+		raw := bytes.TrimRight(line, "\r")
+		line = grade.Mask(parser, raw)
+		timed := len(line) < len(raw)
 		for _, n := range noises {
 			if n.hint.Match(line) {
 				line = n.pattern.ReplaceAll(line, n.with)
 			}
+		}
+		if timed {
+			line = summaryLine.ReplaceAll(line, []byte("$1 in <duration>"))
 		}
 		return line
 	}

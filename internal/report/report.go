@@ -45,7 +45,9 @@ func (r *Runs) byInterest() []*verify.Finding {
 	for i := range all {
 		all[i] = &r.Report.Instances[i]
 	}
-	slices.SortStableFunc(all, func(a, b *verify.Finding) int { return cmp.Compare(rank(a), rank(b)) })
+	slices.SortStableFunc(all, func(a, b *verify.Finding) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Cause, b.Cause))
+	})
 	return all
 }
 

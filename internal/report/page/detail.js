@@ -9,7 +9,7 @@ const flagMeanings = {
   unconfirmed: "Repeats did not bear out what the search found.",
 };
 
-const driftText = (d) => el("span", arrows(d.text), d.location && el("small", ` in ${d.location}`));
+const driftText = (d) => el("span", d.text === d.input ? `another ${d.input}` : arrows(d.text), d.location && el("small", ` in ${d.location}`));
 
 // elsewhere says what the page lacks, and gives the command that has it.
 const elsewhere = (words, text) => el("div.more", el("p.small", words), command(text));
@@ -47,7 +47,7 @@ function driftSection(instance) {
   const culprits = new Set((instance.reasons ?? []).flatMap((r) => r.culprits ?? []).map((i) => data.drift[i]));
   const items = data.drift.filter((d) => d.instances.includes(instance.index)).sort((x, y) => culprits.has(y) - culprits.has(x));
   const row = (d) => el(culprits.has(d) ? "li.culprit" : "li",
-    driftText(d), culprits.has(d) && el("span.badge", "culprit"), d.text !== d.input && el("small", d.input));
+    driftText(d), culprits.has(d) && el("span.badge", "culprit"), el("small", d.input));
   return section("Changed packages and inputs", instance.driftCount, items, 5, row, instance);
 }
 
