@@ -56,7 +56,7 @@ func (a *app) prepare(f *verifyFlags) error {
 	for i := range f.outputs {
 		o := &f.outputs[i]
 		if err := o.locate(a.stdout); err != nil {
-			return o.failed(err)
+			return o.failed(pathless(err))
 		}
 		if other, clash := taken[o.target]; clash && o.target == "" {
 			return usagef("--%s and --%s cannot both go to stdout", other, o.format)
@@ -114,12 +114,16 @@ func isFile(stream any, info fs.FileInfo) bool {
 	return err == nil && os.SameFile(own, info)
 }
 
-// failed names the path that the user gave, and not a temporary one.
 func (o *output) failed(err error) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok {
-		err = e.Err
-	}
 	return fmt.Errorf("write --%s %s: %w", o.format, o.path, err)
+}
+
+// pathless drops the path from an error, since it may be a temporary one that the user never gave.
+func pathless(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	return err
 }
 
 // takeStdout reports whether one of the outputs replaces the terminal's text.
@@ -137,9 +141,9 @@ func (a *app) writeOutputs(all outputs, render func(format string) ([]byte, erro
 		case o.target == "":
 			a.write(data)
 		case o.stream:
-			err = os.WriteFile(o.target, data, 0o644)
+			err = pathless(os.WriteFile(o.target, data, 0o644))
 		default:
-			err = disk.WriteBytes(o.target, data)
+			err = pathless(disk.WriteBytes(o.target, data))
 		}
 		if err != nil {
 			errs = append(errs, o.failed(err))

@@ -21,19 +21,21 @@ func numbered(format string, n int) []byte {
 func TestNoise(t *testing.T) {
 	mask := logMask("parse_log_pytest")
 	for line, want := range map[string]string{
-		"\x1b[31mFAILED\x1b[0m test\r":                     "FAILED test",
-		"=== 1 passed in 0.31s ===":                        "1 passed in <duration>",
-		"<App object at 0x7f3a2c1d4e50> 0x55d0c0ffee00":    "<App object at <address>> <address>",
-		"<Mock name='f' id='140234567890123'>":             "<Mock name='f' id='<address>'>",
-		"/tmp/tmpa1b_c3d4/x /tmp/d/tmp.AbCdEfGh12":         "/tmp/tmp<random>/x /tmp/d/tmp<random>",
-		"/tmp/pip-ephem-wheel-cache-k2_9xq1z/wheels":       "/tmp/pip-ephem-wheel-cache-<random>/wheels",
-		"/tmp/pytest-of-root/pytest-12/test_a0":            "/tmp/pytest-of-root/pytest-<n>/test_a0",
-		"2025-01-31 10:00:01,123 INFO pid=4242 PID: 7":     "<time> INFO pid=<pid> PID: <pid>",
-		"Date: Fri, 31 Jan 2025 10:00:01 GMT":              "Date: <time> GMT",
-		"127.0.0.1:43211 [31/Jan/2025 10:00:01]":           "127.0.0.1:<port> [<time>]",
-		"id 3f2b8c1e-9d4a-4b6f-8a7c-0e1d2c3b4a59":          "id <uuid>",
-		"assert 0xdeadbeef == 0xff, took 3.5s at 12:30:00": "",
-		"rapid 12 on localhost:8080 in /tmp/tmpdir":        "",
+		"\x1b[31mFAILED\x1b[0m test\r":                                  "FAILED test",
+		"=== 1 passed in 0.31s ===":                                     "1 passed in <duration>",
+		"<App object at 0x7f3a2c1d4e50> 0x55d0c0ffee00":                 "<App object at <address>> <address>",
+		"<Mock name='f' id='140234567890123'>":                          "<Mock name='f' id='<address>'>",
+		"/tmp/tmpa1b_c3d4/x /tmp/d/tmp.AbCdEfGh12":                      "/tmp/tmp<random>/x /tmp/d/tmp<random>",
+		"/tmp/pip-ephem-wheel-cache-k2_9xq1z/wheels":                    "/tmp/pip-ephem-wheel-cache-<random>/wheels",
+		"/tmp/x/.tmp-wi4d1laj/a.egg-info":                               "/tmp/x/.tmp-<random>/a.egg-info",
+		"Created wheel for a: size=1 sha256=" + strings.Repeat("0", 64): "Created wheel for a: size=<n> sha256=<digest>",
+		"/tmp/pytest-of-root/pytest-12/test_a0":                         "/tmp/pytest-of-root/pytest-<n>/test_a0",
+		"2025-01-31 10:00:01,123 INFO pid=4242 PID: 7":                  "<time> INFO pid=<pid> PID: <pid>",
+		"Date: Fri, 31 Jan 2025 10:00:01 GMT":                           "Date: <time> GMT",
+		"127.0.0.1:43211 [31/Jan/2025 10:00:01]":                        "127.0.0.1:<port> [<time>]",
+		"id 3f2b8c1e-9d4a-4b6f-8a7c-0e1d2c3b4a59":                       "id <uuid>",
+		"assert 0xdeadbeef == 0xff, took 3.5s at 12:30:00":              "",
+		"rapid 12 on localhost:8080 in /tmp/tmpdir":                     "",
 	} {
 		if want == "" {
 			want = line

@@ -88,14 +88,14 @@ func (d *document) narrowed(only []string) {
 
 func (d *document) score(r *verify.Report) {
 	side := func(label string, s verify.Side) {
-		fmt.Fprintf(d, "| **%s** | **%s** | of %s, %s (95%% interval %s to %s) |\n", label, number(s.Resolved), number(s.Instances),
+		fmt.Fprintf(&d.Builder, "| **%s** | **%s** | of %s, %s (95%% interval %s to %s) |\n", label, number(s.Resolved), number(s.Instances),
 			percent(rate(s)), percent(s.Interval[0]), percent(s.Interval[1]))
 	}
 	d.WriteString("| | Resolved | |\n|---|--:|---|\n")
 	side("A", r.A)
 	for _, p := range r.Score.Parts {
 		if p.Gained+p.Lost > 0 {
-			fmt.Fprintf(d, "| %s | %s | %s gained, %s lost |\n", sourceNames[p.Source], signed(p.Net), number(p.Gained), number(p.Lost))
+			fmt.Fprintf(&d.Builder, "| %s | %s | %s gained, %s lost |\n", sourceNames[p.Source], signed(p.Net), number(p.Gained), number(p.Lost))
 		}
 	}
 	side("B", r.B)

@@ -11,7 +11,7 @@ import (
 type document struct{ strings.Builder }
 
 func (d *document) paragraph(format string, args ...any) {
-	fmt.Fprintf(d, format+"\n\n", args...)
+	fmt.Fprintf(&d.Builder, format+"\n\n", args...)
 }
 
 // listBytes bounds one list. A document has up to four, and under 10,000 bytes
@@ -29,7 +29,7 @@ func (d *document) list(n, most int, item func(i int) string) {
 		d.WriteString(text)
 	}
 	if shown < n {
-		fmt.Fprintf(d, "- and %s more, left out here; `--json` lists them all\n", number(n-shown))
+		fmt.Fprintf(&d.Builder, "- and %s more, left out here; `--json` lists them all\n", number(n-shown))
 	}
 	d.WriteString("\n")
 }

@@ -27,6 +27,8 @@ var noises = []noise{
 	newNoise(` id='`, ` id='\d{9,}'`, " id='<address>'"), // unittest.mock
 	newNoise(`tmp`, `(/tmp/(?:[\w.-]*/)*?[\w.-]*?tmp)(?:\.\w{10}|\w{8})\b`, "$1<random>"),
 	newNoise(`/pip-`, `(/pip-(?:[a-z]+-)+)\w{8}\b`, "$1<random>"),
+	newNoise(`/\.tmp-`, `(/\.tmp-)\w{8}\b`, "$1<random>"),
+	newNoise(`Created wheel for `, ` size=\d+ sha256=[0-9a-f]{64}`, " size=<n> sha256=<digest>"), // a wheel holds its files' times
 	newNoise(`/pytest-of-`, `(/pytest-of-[\w.-]+/pytest-)\d+`, "$1<n>"),
 	newNoise(`-4[0-9a-f]{3}-`, `\b[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}\b`, "<uuid>"),
 	newNoise(`:\d\d:\d\d`, `\b(?:\d{4}-\d\d-\d\d[T ]|\d\d/[A-Z][a-z]{2}/\d{4}[: ]|[A-Z][a-z]{2}, \d\d [A-Z][a-z]{2} \d{4} |[A-Z][a-z]{2} [A-Z][a-z]{2} [ \d]?\d )`+

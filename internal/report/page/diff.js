@@ -6,8 +6,9 @@ function parseDiff(text) {
   for (const line of text.split("\n").slice(0, -1)) {
     const sign = line[0], rest = line.slice(1);
     if (sign === "@") {
+      const next = a;
       [a, b] = /-(\d+),\d+ \+(\d+)/.exec(line).slice(1).map(Number);
-      if (lines.length > 0) lines.push({ gap: "⋯" });
+      if (lines.length > 0 && a > next) lines.push({ gap: "⋯" });
     } else if (sign === "\\") {
       const [, n = 0, kind] = /^ (\d+) (removed|added|equal) /.exec(rest) ?? [];
       if (kind !== "added") a += Number(n);
