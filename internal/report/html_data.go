@@ -115,9 +115,17 @@ func (p *pageData) addDrift(all []verify.Drift, byID map[string][]int) (listed m
 			p.DriftLeftOut[item.Input]++
 			continue
 		}
-		listed[d.Difference], p.Drift = len(p.Drift), append(p.Drift, item)
+		listed[driftKey(d.Difference)], p.Drift = len(p.Drift), append(p.Drift, item)
 	}
 	return listed, counts
+}
+
+// driftKey is alike for a culprit and its line of drift. Of a patch, only the first has the digests.
+func driftKey(d verify.Difference) verify.Difference {
+	if d.Input == manifests.InputPatch {
+		return verify.Difference{Input: d.Input, Kind: d.Kind}
+	}
+	return d
 }
 
 func newPageInstance(f *verify.Finding, rows int, listed map[verify.Difference]int) pageInstance {
@@ -144,7 +152,7 @@ func newPageInstance(f *verify.Finding, rows int, listed map[verify.Difference]i
 	for _, r := range append([]verify.Reason{f.Reason}, f.Also...) {
 		reason := pageReason{Summary: sentence(summary(r)), Command: visible(r.Command)}
 		for _, d := range r.Culprits {
-			if i, ok := listed[d]; ok {
+			if i, ok := listed[driftKey(d)]; ok {
 				reason.Culprits = append(reason.Culprits, i)
 			}
 		}

@@ -41,6 +41,7 @@ func TestPage(t *testing.T) {
 		b.want(`$$(".waterfall .value").map((e) => e.textContent)`, "6,0,−1,+1,−1,−1,−1,3")
 		contains(t, b.eval("document.body.innerText"), "The score fell from 6 to 3 of 10", "exact McNemar", "31.3% to 83.2%", "Not shown: 1 that")
 		b.want(`$("#narrowed")`, "null")
+		b.want(`$("#detail .culprit small").textContent`, "patch")
 		b.eval(`$("[aria-label^=drifted]").click()`)
 		b.load("Page.reload", object{})
 		contains(t, b.eval(`$("#detail").innerText`), "drifted", "werkzeug 2.3.7 → 3.1.3 (pip)", "proven", "In fresh replays", "0 of 5 resolved",

@@ -32,7 +32,7 @@ func (r *Runs) Markdown() []byte {
 	if groups := byCause(findings); len(groups) > 0 {
 		d.list(len(groups), commentCauses, func(i int) string {
 			g := groups[i]
-			return fmt.Sprintf("**%s %s** by %s (%s): %s", number(len(g)), g[0].Change, span(sentence(summary(g[0].Reason))), basis(g[0]), few(g.titles(), code))
+			return fmt.Sprintf("**%s %s**: %s (%s), in %s", number(len(g)), g[0].Change, span(sentence(summary(g[0].Reason))), basis(g[0]), few(g.titles(), code))
 		})
 	}
 	changed := slices.DeleteFunc(slices.Clone(findings), func(f *verify.Finding) bool { return f.Change == verify.Same })
@@ -110,9 +110,6 @@ func (d *document) drift(all []verify.Drift) {
 		where := count(len(all[i].Instances), "instance")
 		if len(all[i].Instances) == 1 {
 			where = code(all[i].Instances[0])
-		}
-		if all[i].String() == string(all[i].Input) {
-			return fmt.Sprintf("%s, in %s", code(all[i].String()), where)
 		}
 		return fmt.Sprintf("%s: %s, in %s", prose(string(all[i].Input)), code(all[i].String()), where)
 	})

@@ -41,7 +41,7 @@ func TestMarkdown(t *testing.T) {
 		t.Errorf("got:\n%s", text)
 	}
 	contains(t, text, "cause of 2 of 4 lost verdicts. 1 instance could not be compared.", "| Patches | 0 | 1 gained, 1 lost |", "exact McNemar",
-		"- **1 lost** by `environment: werkzeug 2.3.7 -> 3.1.3 (pip)` (proven): `drifted`", "`stirred`: **same**, `unresolved` → `regressed`",
+		"- **1 lost**: `environment: werkzeug 2.3.7 -> 3.1.3 (pip)` (proven), in `drifted`", "`stirred`: **same**, `unresolved` → `regressed`",
 		"Settle it: `reprise verify january june --explain -i unclear`", "environment: `click 8.1.3 -> 8.1.8 (pip)`, in 2 instances")
 	contains(t, string(w.compare("steady", "steady").Markdown()), "### Both runs resolve the same 1 of 1\n\n> Narrowed to 1 instance: `steady`.")
 	contains(t, string(w.compare("drifted").Markdown()), "Nothing points to a changed patch")

@@ -9,7 +9,7 @@ const flagMeanings = {
   unconfirmed: "Repeats did not bear out what the search found.",
 };
 
-const driftText = (d) => el("span", d.text === d.input ? `another ${d.input}` : arrows(d.text), d.location && el("small", ` in ${d.location}`));
+const driftText = (d) => el("span", arrows(d.text), d.location && el("small", ` in ${d.location}`));
 
 // elsewhere says what the page lacks, and gives the command that has it.
 const elsewhere = (words, text) => el("div.more", el("p.small", words), command(text));
