@@ -14,7 +14,7 @@ type Score struct {
 	// Parts has one for each source, always in the same order. Their Net adds up to Change.
 	Parts []Part `json:"parts"`
 	// Gained and Lost count the changed verdicts among the instances that both runs
-	// count and have finished, and P is the exact two-sided McNemar p-value of those.
+	// have a result for, and P is the exact two-sided McNemar p-value of those.
 	Gained int     `json:"gained"`
 	Lost   int     `json:"lost"`
 	P      float64 `json:"p"`
@@ -51,16 +51,18 @@ func (s Score) Chance() string {
 	counts := fmt.Sprintf("%d gained and %d lost, exact McNemar p = %.2g", s.Gained, s.Lost, s.P)
 	switch {
 	case s.Gained+s.Lost == 0:
-		return "no verdict changed among the instances that both runs count"
+		return "no verdict changed among the instances that both runs have a result for"
 	case s.P < significance:
 		return "the gap is unlikely to be chance: " + counts
 	}
 	return "the gap could be chance: " + counts
 }
 
-// Source returns the part of the score that a finding counts in.
+// Source returns the part of the score that a finding counts in. It is empty for an unchanged verdict.
 func (f *Finding) Source() Source {
 	switch {
+	case f.Change == Same:
+		return ""
 	case !f.Compared():
 		return FromOneSide
 	case f.Cause == Flaky:
@@ -86,7 +88,7 @@ func split(findings []Finding) Score {
 			continue
 		}
 		part, paired := &s.Parts[slices.Index(sources, f.Source())], 0
-		if least := min(f.a.state, f.b.state); least == done || least == unpatched {
+		if f.Compared() {
 			paired = 1
 		}
 		if f.b.resolved() {

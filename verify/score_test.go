@@ -47,7 +47,7 @@ func TestTheScoreAddsUp(t *testing.T) {
 	}
 }
 
-func TestChanceCountsOnlyWhatBothRunsCount(t *testing.T) {
+func TestChanceCountsOnlyPairsOfResults(t *testing.T) {
 	a, b := run(), run()
 	for i := range 9 {
 		id := fmt.Sprint(i)
@@ -59,7 +59,9 @@ func TestChanceCountsOnlyWhatBothRunsCount(t *testing.T) {
 	if s := compare(t, a, b).Score; s.Change != 9 || !strings.HasPrefix(s.Chance(), "the gap could be chance: 5 gained and 0 lost") {
 		t.Errorf("got %+v: %s", s, s.Chance())
 	}
-	a.Scope = b.Scope // having no patch is not resolving
+	for _, id := range b.Scope[5:] {
+		a.Scope, a.Results = append(a.Scope, id), append(a.Results, result(id, manifests.EmptyPatch))
+	}
 	if got := compare(t, a, b).Score.Chance(); got != "the gap is unlikely to be chance: 9 gained and 0 lost, exact McNemar p = 0.0039" {
 		t.Error(got)
 	}
