@@ -44,7 +44,7 @@ func Explain(ctx context.Context, a, b Record, opts Options) (*Report, error) {
 		return nil, err
 	}
 	e := &explanation{comparison: c, opts: opts}
-	for _, change := range []Change{Lost, Gained} { // a budget goes to the losses first
+	for _, change := range []Change{Lost, Gained} {
 		for i := range c.findings {
 			if c.findings[i].Change == change {
 				e.changed = append(e.changed, &c.findings[i])
@@ -87,9 +87,24 @@ func (e *explanation) run(ctx context.Context) (err error) {
 	if err := e.gatherInputs(ctx); err != nil {
 		return err
 	}
+	// A budget goes to the losses first. Without one, no worker need wait for them.
+	losses := slices.IndexFunc(e.changed, func(f *Finding) bool { return f.Change == Gained && e.opts.Budget != Budget{} })
+	for _, batch := range [][]*Finding{e.changed[:max(losses, 0)], e.changed[max(losses, 0):]} {
+		if err := e.inquireAll(ctx, batch); err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(e.changed, (*Finding).unfinished) {
+		e.tell(Event{Stage: fmt.Sprintf("the same command goes on from here; `%s` drops its replays", command(e.a.storeFlag("--store"), "remove", e.name()))})
+		return nil
+	}
+	return e.lab.claim.ResetJournal()
+}
+
+func (e *explanation) inquireAll(ctx context.Context, findings []*Finding) error {
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(cap(e.lab.slots))
-	for _, f := range e.changed {
+	for _, f := range findings {
 		g.Go(func() error {
 			if err := e.inquire(ctx, f); err != nil {
 				return fmt.Errorf("explain %s: %w", f.InstanceID, err)
@@ -98,10 +113,7 @@ func (e *explanation) run(ctx context.Context) (err error) {
 			return nil
 		})
 	}
-	if err := g.Wait(); err != nil || slices.ContainsFunc(e.changed, (*Finding).unfinished) {
-		return err
-	}
-	return e.lab.claim.ResetJournal()
+	return g.Wait()
 }
 
 func (f *Finding) unfinished() bool {

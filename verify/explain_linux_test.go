@@ -79,17 +79,20 @@ func fixedPlants() []plant {
 		// What must move together.
 		{packages: rich, fails: "new python", crashes: "new python && [ ! -e /lib/python2.7/site-packages/extension ]", want: "environment(python) proven"},
 		{packages: 6, fails: "new p1", crashes: "new p1 && ! new p4", want: "environment(p1) needs(p4) proven"},
-		{packages: 6, fails: "new p1", crashes: "new p4 && ! new p1", want: "environment(p1) proven"},
+		{packages: 6, fails: "new p1", crashes: "new p4 && ! new p1", want: "environment(p1) proven suspects(p4)"},
 		{packages: 6, fails: "new p1", crashes: "{ new p1 && ! new p4; } || { new p4 && ! new p1; }", want: "environment(p1+p4) proven"},
 		{packages: 6, fails: "new p5", spoils: "new p0 && ! new p3", want: "environment(p5) proven"},
 		{packages: 6, crashes: "new p5 || { new p0 && ! new p3; } || { new p3 && ! new p0; }", want: "environment(p5) proven"},
-		{packages: 6, crashes: "{ new p5 && echo ImportError: five; } || { new p0 && ! new p5 && echo ImportError: zero; }", want: "environment(p5) proven"},
+		{packages: 6, crashes: "{ new p5 && echo ImportError: five; } || { new p0 && ! new p5 && echo ImportError: zero; }", want: "environment(p5) proven suspects(p0)"},
+		// One crash hides another.
+		{packages: 6, patch: true, crashes: "{ new p1 && echo ImportError: one; } || { patched && new p4 && echo ImportError: four; }", want: "environment(p1) proven suspects(patch)"},
+		{packages: 6, gained: true, crashes: "{ ! new p1 && echo ImportError: one; } || { ! new p4 && echo ImportError: four; }", want: "environment(p1+p4) proven"},
 
 		// No input at all.
 		{fails: "toss", want: "flaky() inferred"},
 		{fails: "toss", gained: true, want: "flaky() inferred"},
-		{packages: 6, patch: true, fails: "toss", want: "flaky() inferred"},
-		{packages: 20, spoils: "toss", want: "flaky() inferred"},
+		{tests: true, fails: "toss", want: "flaky() inferred suspects(tests)"},
+		{packages: 20, spoils: "toss", want: "flaky() inferred suspects(environment)"},
 		{patch: true, fails: "patched && toss", want: "flaky() inferred suspects(patch)"},
 		{forge: manifests.Timeout, want: "infrastructure() inferred not_reproduced"},
 		{forge: manifests.InfraError, patch: true, want: "infrastructure() inferred"},
@@ -142,11 +145,7 @@ func TestEveryPlantedCauseIsFound(t *testing.T) {
 		if f.Cause == "environment" && len(f.Also) == 1 && f.Also[0].Culprits[0].Name < f.Culprits[0].Name {
 			f.Reason, f.Also = f.Also[0], []verify.Reason{f.Reason}
 		}
-		got := gist(f)
-		if f.Cause == verify.Flaky && !p.patch { // what else differs stays a suspect while one side looks steady
-			got, _, _ = strings.Cut(got, " suspects")
-		}
-		if got != p.want {
+		if got := gist(f); got != p.want {
 			t.Errorf("%+v\ngot %s: %s", p, got, f.Evidence)
 		}
 		if blamed := strings.Contains(p.want, "patch"); f.BlamesPatch() != blamed {
@@ -167,6 +166,30 @@ func TestEveryPlantedCauseIsFound(t *testing.T) {
 		t.Errorf("the parts add up to %d: %+v", net, report.Score)
 	}
 	t.Logf("%d plants", len(plants))
+}
+
+func TestAFlakyTestClearsOnlyAPatchThatDoesNoWorse(t *testing.T) {
+	t.Parallel()
+	even := plant{patch: true, fails: "toss"}
+	worse := plant{patch: true, fails: "if patched; then toss || toss || toss; else toss && toss && toss; fi"}
+	a, b := grow(t, []plant{even, even, even, worse, worse})
+	cleared := 0
+	for _, f := range explain(t, a, b, verify.Options{}).Instances {
+		if f.Cause != verify.Flaky {
+			continue // five loaded tosses may agree
+		}
+		// With 15 replays a side, Fisher's test passes any gap of 7 and none under 4.
+		x, y := f.Experiments[0], f.Experiments[1]
+		mixed := x.Resolved%15 != 0 && y.Resolved%15 != 0
+		if gap := x.Resolved - y.Resolved; x.Replays+y.Replays != 30 || f.BlamesPatch() && mixed && gap < 4 || !f.BlamesPatch() && (gap >= 7 || !mixed) {
+			t.Errorf("%s: %s", gist(f), f.Evidence)
+		} else if !f.BlamesPatch() {
+			cleared++
+		}
+	}
+	if cleared == 0 {
+		t.Error("no patch was cleared")
+	}
 }
 
 func TestOneCulpritCostsOneSearch(t *testing.T) {
@@ -200,11 +223,12 @@ func TestABudgetNarrowsAndTheSameCallResumes(t *testing.T) {
 			t.Fatalf("got %s", gist(f))
 		}
 		if f.Cause == "environment" {
-			if len(f.Suspects) > suspects || !strings.Contains(gist(f), "p17") || f.BlamesPatch() {
+			if len(f.Suspects) > suspects || !strings.Contains(gist(f), "p17") {
 				t.Fatalf("after %d suspects: %s", suspects, gist(f))
 			}
 			suspects = len(f.Suspects)
-		} else if !f.BlamesPatch() {
+		}
+		if !f.BlamesPatch() && !strings.Contains(f.Evidence, "confirming") {
 			t.Fatalf("the patch was cleared too soon: %s", gist(f))
 		}
 	}

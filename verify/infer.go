@@ -48,7 +48,7 @@ func (c *comparison) infer(f *Finding) error {
 }
 
 func (f *Finding) conclude(cause Cause, evidence string) {
-	f.Reason, f.Suspects, f.Evidence = Reason{Cause: cause, Culprits: []Difference{}}, nil, evidence
+	f.Cause, f.Culprits, f.Suspects, f.Evidence = cause, []Difference{}, nil, evidence
 }
 
 func (f *Finding) blame(kind manifests.InputKind, evidence string) {
@@ -82,8 +82,8 @@ func (c *comparison) settlingCommand(f *Finding) string {
 	case f.a.Inputs[manifests.InputPatch].IsZero() || f.b.Inputs[manifests.InputPatch].IsZero():
 		return ""
 	case c.a.imported() && c.b.imported():
-		again := c.a.Name + "-again"
-		return command(c.a.storeFlag("--store"), "replay", c.a.Name, "--suite", "SUITE", "--name", again, "-i", f.InstanceID) + " && " +
+		again := throwaway("again", c.a.Name, f.InstanceID)
+		return command(c.a.storeFlag("--store"), "replay", c.a.Name, "--suite", "SUITE", "-i", f.InstanceID, "--name", again, "--force") + " && " +
 			command(c.storeFlags(), "verify", again, c.b.Name, "--explain", "-i", f.InstanceID)
 	}
 	return command(c.storeFlags(), "verify", c.a.Name, c.b.Name, "--explain", "-i", f.InstanceID)
@@ -91,6 +91,12 @@ func (c *comparison) settlingCommand(f *Finding) string {
 
 func (c *comparison) storeFlags() []string {
 	return append(c.a.storeFlag("--store"), c.b.storeFlag("--store-b")...)
+}
+
+// throwaway names the run that a printed command makes. Those have --force, so that
+// they run afresh, and the name must be no other run's.
+func throwaway(purpose string, about ...string) string {
+	return purpose + "-" + manifests.Sum(fmt.Append(nil, about)).Hex()[:8]
 }
 
 func command(flags []string, args ...string) string {

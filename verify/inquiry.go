@@ -27,6 +27,8 @@ type inquiry struct {
 	// found are the causes so far, and lead is the least set known to hold another.
 	found []cause
 	lead  swap.Set
+	// harmless is what was left of B when the search ended.
+	harmless swap.Set
 }
 
 // series is the replays of one set.
@@ -104,6 +106,7 @@ func (q *inquiry) conduct(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	q.harmless = rest
 	if confirmed, err := q.confirm(ctx, rest); confirmed || err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (q *inquiry) confirm(ctx context.Context, rest swap.Set) (bool, error) {
 		}
 		shown = append(shown, s)
 	}
-	q.prove(shown)
+	q.prove(shown, rest)
 	return true, nil
 }
 
@@ -46,7 +46,7 @@ func (q *inquiry) foundSets() []swap.Set {
 	return sets
 }
 
-func (q *inquiry) prove(shown []*series) {
+func (q *inquiry) prove(shown []*series, rest swap.Set) {
 	var lines []string
 	for _, s := range shown {
 		x := s.experiment()
@@ -56,6 +56,13 @@ func (q *inquiry) prove(shown []*series) {
 	q.f.Basis, q.f.Reason = Proven, q.reason(q.found[0])
 	for _, c := range q.found[1:] {
 		q.f.Also = append(q.f.Also, q.reason(c))
+	}
+	if slices.ContainsFunc(q.pair.Cover(union(q.foundSets())), func(s *swap.Suspect) bool { return len(s.Differences) > 1 }) {
+		q.f.Evidence += "; packages that must move together were not told apart"
+	}
+	if more := q.pair.All().Minus(rest).Minus(union(q.foundSets())); !more.Empty() {
+		q.f.Suspects = q.describe(more)
+		q.f.Evidence += "; until the suspects went back too, B failed in a new way, so they need a culprit or are a further cause"
 	}
 	if len(q.f.a.Inputs.Unknown())+len(q.f.b.Inputs.Unknown()) > 0 {
 		q.f.Evidence += "; what one run did not record was taken from the other"
@@ -76,9 +83,7 @@ func (q *inquiry) reason(c cause) Reason {
 		}
 	}
 	args = append(args, "-i", q.f.InstanceID)
-	// --force makes it run afresh, and the name is no other run's.
-	name := "swap-" + manifests.Sum(fmt.Append(nil, args)).Hex()[:8]
-	r.Command = command(q.storeFlags(), append(args, "--name", name, "--force")...)
+	r.Command = command(q.storeFlags(), append(args, "--name", throwaway("swap", args...), "--force")...)
 	return r
 }
 
@@ -114,7 +119,7 @@ func (q *inquiry) names(set swap.Set) string {
 
 // runOutOfBudget reports how far the search came. Nothing in that is confirmed.
 func (q *inquiry) runOutOfBudget() {
-	f, settle := q.f, q.f.Command
+	f := q.f
 	f.Flags = append(f.Flags, OutOfBudget)
 	left := union(q.foundSets()).Plus(q.lead)
 	if left.Empty() {
@@ -126,5 +131,8 @@ func (q *inquiry) runOutOfBudget() {
 		cause = Cause(manifests.InputPatch)
 	}
 	f.conclude(cause, fmt.Sprintf("the budget ran out while %s, and the suspects are what single replays had narrowed it to", q.stage))
-	f.Suspects, f.Command = q.describe(left), settle
+	// The patch may yet be a cause together with something else, until the search has left it in B.
+	if f.Suspects = q.describe(left); !slices.Contains(q.inputsOf(q.harmless), manifests.InputPatch) {
+		q.suspectPatch()
+	}
 }

@@ -1,12 +1,14 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"reprise/internal/drift"
+	"reprise/internal/stats"
 	"reprise/internal/swap"
 	"reprise/manifests"
 )
@@ -61,14 +63,22 @@ func (q *inquiry) repeat(ctx context.Context, n int) (settled bool, err error) {
 		return true, nil
 	}
 	q.callFlaky(a, b)
-	// A changed patch may have brought the flakiness, unless the other side has it too.
-	for _, side := range sides {
-		if q.f.BlamesPatch() && !side.mixed() {
-			err = q.repeatSide(ctx, side, 0, func() int { return most })
-			q.callFlaky(a, b)
-		}
+	if !slices.Contains(q.inputsOf(q.pair.All()), manifests.InputPatch) {
+		return true, nil
 	}
-	return true, err
+	// A changed patch may have brought the flakiness, or made it worse.
+	if err := cmp.Or(q.extend(ctx, a.series, most), q.extend(ctx, b.series, most)); err != nil {
+		return true, err
+	}
+	q.callFlaky(a, b)
+	x, y := a.experiment(), b.experiment()
+	if q.f.Change == Gained {
+		x, y = y, x
+	}
+	if a.mixed() && b.mixed() && stats.Fisher(x.Resolved, x.Replays, y.Resolved, y.Replays) >= significance {
+		q.f.Suspects = nil
+	}
+	return true, nil
 }
 
 // repeatSide replays a side a few times at once, until it disagrees with itself, or
@@ -102,9 +112,7 @@ func (q *inquiry) callFlaky(a, b repeated) {
 	if !slices.ContainsFunc([]repeated{a, b}, func(side repeated) bool { return side.mixed() && slices.ContainsFunc(side.results, failed) }) {
 		q.f.conclude(Infrastructure, counts(a, b)+"; where a side disagreed with itself, it ran out of time or memory")
 	}
-	if !a.mixed() || !b.mixed() {
-		q.f.Suspects = q.wholeInputs()
-	}
+	q.f.Suspects = q.wholeInputs()
 }
 
 // doubtRecords settles a finding in which some side steadily goes against its record.
@@ -130,7 +138,8 @@ func (q *inquiry) doubtRecords(sides []repeated) {
 	if len(q.f.Suspects) > 0 && q.f.Suspects[0].Kind == drift.Unknown && before.Cause != Undetermined {
 		q.f.Evidence += fmt.Sprintf("; the records alone point to %s: %s", before.Cause, before.Evidence)
 	}
-	if sides[1].reproduced() {
+	// B's patch is cleared only if it went against its record in the very conditions of that.
+	if sides[1].reproduced() || len(q.f.Suspects) > 0 {
 		q.suspectPatch()
 	}
 }

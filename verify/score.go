@@ -71,7 +71,7 @@ func (f *Finding) Source() Source {
 		return FromInfrastructure
 	case f.Cause == Undetermined:
 		return FromUndetermined
-	case slices.ContainsFunc(f.Culprits, func(d Difference) bool { return d.Input == manifests.InputPatch }):
+	case f.Cause == Cause(manifests.InputPatch), slices.ContainsFunc(f.Culprits, func(d Difference) bool { return d.Input == manifests.InputPatch }):
 		return FromPatches
 	}
 	return FromDrift

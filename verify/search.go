@@ -87,8 +87,9 @@ func (q *inquiry) isolate(ctx context.Context, set swap.Set) (c cause, err error
 		return c, err
 	}
 	c.needed = make([]bool, len(c.members))
-	for i, member := range c.members {
-		if c.needed[i], err = q.has(ctx, c.set().Minus(member), broken); err != nil {
+	// In a gain, a mix that cannot run is one more failure, so every member is a culprit.
+	for i := 0; q.f.Change == Lost && i < len(c.members); i++ {
+		if c.needed[i], err = q.has(ctx, c.set().Minus(c.members[i]), broken); err != nil {
 			return c, err
 		}
 	}

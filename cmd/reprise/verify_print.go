@@ -125,7 +125,7 @@ func (a *app) printFinding(f *verify.Finding) {
 	if f.Basis == verify.Proven {
 		label = "  see it"
 	}
-	if f.Basis == verify.Proven || len(f.Suspects)+len(f.Flags) > 0 {
+	if f.Basis == verify.Proven || len(f.Flags) > 0 || len(f.Suspects) > 0 && len(f.Experiments) == 0 {
 		rows = append(rows, []string{label, f.Command})
 	}
 	for _, r := range f.Also {

@@ -18,6 +18,7 @@ var (
 	applyFailed = regexp.MustCompile(entry + `>>>>> Patch Apply Failed:?\s*(.*)`)
 	crashed     = regexp.MustCompile(entry + `Error in evaluating model for \S+ (.*)|^[\w.]*BuildImageError: (.*)`)
 	patchCopied = regexp.MustCompile(entry + `Intermediate patch for `)
+	applied     = regexp.MustCompile(entry + `>>>>> Applied Patch`)
 	engineError = regexp.MustCompile(`(?m)^(?:docker\.errors|requests\.exceptions)\.\w+: `)
 )
 
@@ -30,7 +31,7 @@ func ending(harnessLog, testLog []byte) *claim {
 	}
 	if m := crashed.FindSubmatch(harnessLog); m != nil {
 		c := &claim{outcome: manifests.InfraError, detail: "the harness stopped with an error: " + quote(m[1]) + quote(m[2])}
-		if patchCopied.Match(harnessLog) && !engineError.Match(harnessLog) { // the patch may have caused it
+		if applied.Match(harnessLog) || patchCopied.Match(harnessLog) && !engineError.Match(harnessLog) { // the patch may have caused it
 			c.outcome, c.failed = manifests.Unresolved, true
 		}
 		return c

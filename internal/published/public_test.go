@@ -111,7 +111,7 @@ func TestPublicRunsAgreeWithTheirLogs(t *testing.T) {
 		{"gpt5mini-pair/logs/*/my_*", verified, "of 19: 7 resolved 1 regressed 11 unresolved; logs 19 0 0 0."},
 		{"gpt5mini-pair/gpt-5-mini.results.json", verified, "of 20: 10 resolved 3 regressed 7 unresolved; logs 19 0 0 0."},
 		{"gpt5mini-pair/final_results.json", "", "of 20: 10 resolved 9 unresolved 1 empty_patch."},
-		{"legacy-2024/*/*sweagent*", lite, "of 299: 54 resolved 228 unresolved; logs 0 0 0 4."},
+		{"legacy-2024/*/*sweagent*", lite, "of 299: 54 resolved 230 unresolved; logs 0 0 0 4."},
 		{"legacy-2024/*/*golden", lite, "from an older harness"},
 		{"multilingual-reports/*/*001*/eval/gold.*", "", "of 10: 9 resolved 1 unresolved."},
 		{"multilingual-reports/*/*/apache__lucene-13170/eval/fvk.report.json", "", "of 1: 1 "},

@@ -42,10 +42,10 @@ var leaderboardLists = []idList{
 	{"resolved", &claim{outcome: manifests.Resolved, applied: true}},
 	{"no_apply", &claim{outcome: manifests.ApplyFailed}},
 	{"test_timeout", &claim{outcome: manifests.Timeout, applied: true}},
-	{"no_generation", nil},
 	{"no_logs", &claim{outcome: manifests.Unresolved, failed: true, detail: "the results count it as having no logs"}},
 	{"applied", &claim{outcome: manifests.Unresolved, applied: true}},
 	{"generated", &claim{outcome: manifests.Unresolved}},
+	{"no_generation", nil},
 }
 
 func (o object) isOfficialSummary() bool    { return o.isA("resolved_ids", '[') }

@@ -17,7 +17,7 @@ func byCause(findings []*verify.Finding) []group {
 		if f.Cause == "" {
 			continue
 		}
-		key := [3]string{string(f.Change), summary(f.Reason), basis(f)}
+		key := [3]string{string(f.Change), f.Summary(), basis(f)}
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
 		}

@@ -150,7 +150,7 @@ func newPageInstance(f *verify.Finding, rows int, listed map[verify.Difference]i
 	}
 	in.Purpose = purpose(f)
 	for _, r := range append([]verify.Reason{f.Reason}, f.Also...) {
-		reason := pageReason{Summary: sentence(summary(r)), Command: visible(r.Command)}
+		reason := pageReason{Summary: sentence(r.Summary()), Command: visible(r.Command)}
 		for _, d := range r.Culprits {
 			if i, ok := listed[driftKey(d)]; ok {
 				reason.Culprits = append(reason.Culprits, i)

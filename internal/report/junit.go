@@ -101,7 +101,7 @@ func (r *Runs) JUnit() ([]byte, error) {
 func junitReasonOf(f *verify.Finding) *junitReason {
 	message := fmt.Sprintf("%s (%s -> %s)", changeName(f.Change), outcome(f.OutcomeA), outcome(f.OutcomeB))
 	if f.Cause != "" {
-		message += fmt.Sprintf(": %s (%s)", sentence(summary(f.Reason)), basis(f))
+		message += fmt.Sprintf(": %s (%s)", sentence(f.Summary()), basis(f))
 	}
 	lines := []string{message}
 	add := func(label string, items ...string) {
@@ -115,7 +115,7 @@ func junitReasonOf(f *verify.Finding) *junitReason {
 		}
 	}
 	add("Evidence", sentence(f.Evidence))
-	add("Also", first(f.Also, len(f.Also), func(r verify.Reason) string { return sentence(summary(r)) })...)
+	add("Also", first(f.Also, len(f.Also), func(r verify.Reason) string { return sentence(r.Summary()) })...)
 	add("Suspect", first(f.Suspects, len(f.Suspects), func(d verify.Difference) string { return name(d.String()) })...)
 	add("Test", first(f.Tests, len(f.Tests), moved)...)
 	add(purpose(f), visible(f.Command))

@@ -32,7 +32,7 @@ func (r *Runs) Markdown() []byte {
 	if groups := byCause(findings); len(groups) > 0 {
 		d.list(len(groups), commentCauses, func(i int) string {
 			g := groups[i]
-			return fmt.Sprintf("**%s %s**: %s (%s), in %s", number(len(g)), g[0].Change, span(sentence(summary(g[0].Reason))), basis(g[0]), few(g.titles(), code))
+			return fmt.Sprintf("**%s %s**: %s (%s), in %s", number(len(g)), g[0].Change, span(sentence(g[0].Summary())), basis(g[0]), few(g.titles(), code))
 		})
 	}
 	changed := slices.DeleteFunc(slices.Clone(findings), func(f *verify.Finding) bool { return f.Change == verify.Same })
@@ -118,10 +118,10 @@ func (d *document) drift(all []verify.Drift) {
 func findingItem(f *verify.Finding) string {
 	lines := []string{fmt.Sprintf("%s: **%s**, %s → %s", code(title(f)), changeName(f.Change), span(outcome(f.OutcomeA)), span(outcome(f.OutcomeB)))}
 	if f.Cause != "" {
-		lines = append(lines, fmt.Sprintf("Cause: %s (%s): %s", code(summary(f.Reason)), basis(f), prose(f.Evidence)))
+		lines = append(lines, fmt.Sprintf("Cause: %s (%s): %s", code(f.Summary()), basis(f), prose(f.Evidence)))
 	}
 	for _, also := range f.Also {
-		lines = append(lines, "Also enough by itself: "+code(summary(also)))
+		lines = append(lines, "Also enough by itself: "+code(also.Summary()))
 	}
 	if len(f.Suspects) > 0 {
 		lines = append(lines, "Suspects: "+few(first(f.Suspects, len(f.Suspects), verify.Difference.String), code))

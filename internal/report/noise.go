@@ -26,6 +26,7 @@ var noises = []noise{
 	newNoise(` at 0x`, ` at 0x[0-9a-fA-F]+\b`, " at <address>"),
 	newNoise(` id='`, ` id='\d{9,}'`, " id='<address>'"), // unittest.mock
 	newNoise(`tmp`, `(/tmp/(?:[\w.-]*/)*?[\w.-]*?tmp)(?:\.\w{10}|\w{8})\b`, "$1<random>"),
+	newNoise(`\.whl`, `(/tmp/tmp)\w{8}([\w.-]+\.whl)`, "$1<random>$2"),
 	newNoise(`/pip-`, `(/pip-(?:[a-z]+-)+)\w{8}\b`, "$1<random>"),
 	newNoise(`/\.tmp-`, `(/\.tmp-)\w{8}\b`, "$1<random>"),
 	newNoise(`Created wheel for `, ` size=\d+ sha256=[0-9a-f]{64}`, " size=<n> sha256=<digest>"), // a wheel holds its files' times

@@ -101,17 +101,6 @@ func verdicts(r *verify.Report) string {
 
 func rate(s verify.Side) float64 { return float64(s.Resolved) / float64(max(s.Instances, 1)) }
 
-// summary leaves out the digests of patches, so that instances with one cause read alike.
-func summary(r verify.Reason) string {
-	r.Culprits = slices.Clone(r.Culprits)
-	for i, d := range r.Culprits {
-		if d.Input == manifests.InputPatch && d.Kind == "" {
-			r.Culprits[i].From, r.Culprits[i].To = "", ""
-		}
-	}
-	return r.Summary()
-}
-
 // basis gives "proven", or "inferred, out_of_budget".
 func basis(f *verify.Finding) string {
 	return strings.Join(append([]string{string(f.Basis)}, f.Flags...), ", ")

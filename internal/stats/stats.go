@@ -24,12 +24,24 @@ func Wilson(k, n int) (low, high float64) {
 func McNemar(gained, lost int) float64 {
 	n, tail := gained+lost, 0.0
 	for k := range min(gained, lost) + 1 {
-		tail += math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) - float64(n)*math.Ln2)
+		tail += math.Exp(logChoose(n, k) - float64(n)*math.Ln2)
 	}
 	return min(1, 2*tail)
 }
 
-func logFactorial(n int) float64 {
-	value, _ := math.Lgamma(float64(n + 1))
-	return value
+// Fisher returns the exact one-sided p-value for k1 in n1 being a higher rate than k2 in n2.
+func Fisher(k1, n1, k2, n2 int) float64 {
+	hits, tail := k1+k2, 0.0
+	for k := k1; k <= min(n1, hits); k++ {
+		tail += math.Exp(logChoose(n1, k) + logChoose(n2, hits-k) - logChoose(n1+n2, hits))
+	}
+	return min(1, tail)
+}
+
+func logChoose(n, k int) float64 {
+	logFactorial := func(n int) float64 {
+		value, _ := math.Lgamma(float64(n + 1))
+		return value
+	}
+	return logFactorial(n) - logFactorial(k) - logFactorial(n-k)
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The expected values are those of scipy.stats.binomtest, version 1.17.1.
+// The expected values are those of scipy.stats.binomtest and fisher_exact, version 1.17.1.
 
 func near(got, want float64) bool { return math.Abs(got-want) <= 1e-9*want+1e-15 }
 
@@ -34,6 +34,14 @@ func TestMcNemar(t *testing.T) {
 	} {
 		if got := McNemar(pair[0], pair[1]); !near(got, want) {
 			t.Errorf("%v: got %v, want %v", pair, got, want)
+		}
+	}
+}
+
+func TestFisher(t *testing.T) {
+	for pair, want := range map[[2]int]float64{{13, 2}: 7.25321034013437e-05, {9, 6}: 0.2330461123927201, {3, 12}: 0.9999274678965987, {15, 0}: 6.44672503789385e-09} {
+		if got := Fisher(pair[0], 15, pair[1], 15); !near(got, want) {
+			t.Errorf("%v of 15: got %v, want %v", pair, got, want)
 		}
 	}
 }

@@ -86,19 +86,23 @@ func (p *installed) difference() drift.Difference {
 	return drift.Package(p.key, p.owners[0], p.owners[1])
 }
 
-// runtime is one version of an interpreter, such as {"python", "39"}.
-type runtime struct{ family, version string }
+// runtime is one version of an interpreter, such as {"opt/conda/ python", "39"}.
+type runtime struct{ installation, version string }
 
 // runtimeMark finds the interpreter that a path is for: in a folder such as
 // python3.9, perl/5.36 or ruby/3.1.0, or an extension's tag such as cpython-39.
 var runtimeMark = regexp.MustCompile(`(python)(?:-([23])(\d+)m?[-.]|([23])\.(\d+)t?(?:/|$))|(perl|ruby)5?/(?:gems/)?(\d+)\.(\d+)`)
+
+// belowPrefix is what follows an installation's prefix in a path. /usr/local goes with /usr.
+var belowPrefix = regexp.MustCompile(`(^|/)(?:local/)?(?:lib|lib64|bin|include|share)/.*`)
 
 func runtimeOf(path manifests.Raw) (runtime, bool) {
 	m := runtimeMark.FindStringSubmatch(string(path))
 	if m == nil {
 		return runtime{}, false
 	}
-	return runtime{m[1] + m[6], m[2] + m[3] + m[4] + m[5] + m[7] + m[8]}, true
+	before, _, _ := strings.Cut(string(path), m[0])
+	return runtime{belowPrefix.ReplaceAllString(before, "$1") + " " + m[1] + m[6], m[2] + m[3] + m[4] + m[5] + m[7] + m[8]}, true
 }
 
 // only lists the runtimes that a package has on one side and not on the other.
@@ -113,7 +117,7 @@ func (t *trees) tieRuntimes(packages []*installed, loose []manifests.Raw) {
 	for _, p := range packages {
 		for _, from := range p.only(0) {
 			for _, to := range p.only(1) {
-				if from.family == to.family {
+				if from.installation == to.installation {
 					movers[0][from], movers[1][to] = cmp.Or(movers[0][from], p), cmp.Or(movers[1][to], p)
 				}
 			}

@@ -9,7 +9,11 @@ import (
 	"fmt"
 	"maps"
 	"math/big"
+	"net/url"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"reprise/internal/drift"
 	"reprise/manifests"
@@ -18,7 +22,7 @@ import (
 
 // Suspect is something that differs: an input, a package, a folder or a file.
 type Suspect struct {
-	// Name is what a user calls it. A suspect that only groups others has none.
+	// Name is what a user calls it, with odd bytes as %XX. A suspect that only groups others has none.
 	Name  string
 	Input manifests.InputKind
 	// Differences describe it, if it is less than a whole input.
@@ -120,7 +124,7 @@ func Open(s *store.Store, a, b drift.Side) (*Pair, error) {
 }
 
 func (p *Pair) number(s *Suspect, kind manifests.InputKind) {
-	s.Input, s.first = kind, len(p.leaves)
+	s.Name, s.Input, s.first = typable(s.Name), kind, len(p.leaves)
 	if len(s.Parts) == 0 {
 		p.leaves = append(p.leaves, s)
 	}
@@ -128,6 +132,21 @@ func (p *Pair) number(s *Suspect, kind manifests.InputKind) {
 		p.number(part, kind)
 	}
 	s.end = len(p.leaves)
+}
+
+// typable writes as %XX each byte of a name that a terminal would not show as it is.
+func typable(name string) string {
+	var out strings.Builder
+	for len(name) > 0 {
+		r, size := utf8.DecodeRuneInString(name)
+		if r == utf8.RuneError || r == '%' || !unicode.IsGraphic(r) {
+			out.WriteString(url.PathEscape(name[:size]))
+		} else {
+			out.WriteString(name[:size])
+		}
+		name = name[size:]
+	}
+	return out.String()
 }
 
 // All is the set that turns A into B.

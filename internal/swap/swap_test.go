@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -23,7 +24,8 @@ import (
 type files map[string]string
 
 func (f files) pip(python, name, version string, paths ...string) files {
-	site := "lib/python" + python + "/site-packages/"
+	prefix, python := path.Split(python)
+	site := prefix + "lib/python" + python + "/site-packages/"
 	info := site + name + "-" + version + ".dist-info/"
 	f[info+"METADATA"], f[info+"RECORD"] = "Name: "+name+"\nVersion: "+version+"\n", strings.Join(paths, "\n")
 	for _, p := range paths {
@@ -102,6 +104,11 @@ func TestWhatMovesTogether(t *testing.T) {
 			files{"lib/python3.9/site-packages/easy.pth": "p"}.pip("3.9", "python", "3.9", "os.py").pip("3.9", "c", "1", "c.cpython-39-x.so").pip("3.9", "gone", "1").pip("2.7", "old", "1"),
 			files{"lib/python3.11/site-packages/easy.pth": "p"}.pip("3.11", "python", "3.11", "os.py").pip("3.11", "c", "1", "c.cpython-311-x.so").pip("2.7", "old", "2"),
 			"pip:python[python gone] pip:old[old]",
+		},
+		"an interpreter in another prefix": {
+			files{}.pip("base/3.9", "python", "3.9", "os.py").pip("base/envs/x/3.11", "same", "1"),
+			files{"base/envs/x/lib/python3.11/site\t.py": ""}.pip("base/3.11", "python", "3.11", "os.py").pip("base/envs/x/3.11", "same", "1").pip("base/envs/x/3.11", "new", "1"),
+			"pip:new[new] pip:python[python] /base/envs/x/lib/python3.11/site%09.py[/base/envs/x/lib/python3.11/site\t.py]",
 		},
 		"times and bytecode": {
 			files{"etc/f": "1", "lib/python3.9/site-packages/__pycache__/x.cpython-39.pyc": "1"}.pip("3.9", "x", "1", "x.py"),
