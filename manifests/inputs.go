@@ -87,6 +87,12 @@ type Settings struct {
 	TimeoutSeconds int   `json:"timeout_seconds"`
 	CPUs           int   `json:"cpus"`
 	LogBytes       int64 `json:"log_bytes"`
+
+	MemoryBytes int64 `json:"memory_bytes,omitempty"`
+	// Processes counts threads too.
+	Processes int `json:"processes,omitempty"`
+	// DiskBytes is how much the files that a trial writes may take.
+	DiskBytes int64 `json:"disk_bytes,omitempty"`
 }
 
 func (*Settings) format() Format { return FormatSettings }

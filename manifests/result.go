@@ -65,6 +65,9 @@ type Observation struct {
 	// Started is in RFC 3339 form.
 	Started      string `json:"started,omitempty"`
 	Milliseconds int64  `json:"milliseconds,omitempty"`
+	// CPUMilliseconds covers all the sandbox's processes, its supervisor included.
+	CPUMilliseconds int64 `json:"cpu_milliseconds,omitempty"`
+	PeakMemoryBytes int64 `json:"peak_memory_bytes,omitempty"`
 	// Host holds facts about the machine and the reprise that ran the trial.
 	Host map[string]string `json:"host,omitempty"`
 }
