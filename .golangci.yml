@@ -56,6 +56,10 @@ linters:
             - { pkg: reprise/verify, desc: replay ranks below verify }
             - { pkg: reprise/internal/oci, desc: replay is offline }
             - { pkg: net, desc: replay is offline }
+        egress:
+          files: ["$all", "!**/capture/*.go", "!$test"]
+          deny:
+            - { pkg: reprise/internal/egress, desc: only capture lets a sandbox reach a host }
         siblings:
           files: ["**/capture/*.go", "**/verify/*.go", "!$test"]
           deny:

@@ -17,7 +17,7 @@
           inherit version;
           src = self;
           # `go test ./scripts/flake` prints the right value.
-          vendorHash = "sha256-JKrEnBipgx6M0D9jm13m79poNjvtalN+59KVNXDVXH8=";
+          vendorHash = "sha256-J93btZoey3Ewp5APRK30loEuy+o/tCNjTd/QAjaYVcQ=";
           subPackages = [ "cmd/reprise" ];
           env.CGO_ENABLED = 0;
           ldflags = [ "-X reprise/internal/version.stamp=${version}" ];

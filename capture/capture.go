@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"reprise/internal/dataset"
+	"reprise/internal/egress"
 	"reprise/internal/oci"
 	"reprise/internal/trial"
 	"reprise/manifests"
@@ -33,6 +34,9 @@ type Options struct {
 	Force bool
 	// NoValidate leaves instances unvalidated, and needs no sandbox.
 	NoValidate bool
+	// AllowHosts may be reached while an instance's HTTP and HTTPS traffic is recorded.
+	// Each is a name, "*." and a domain, or an IPv4 address, with an optional port.
+	AllowHosts []string
 	// Settings are those of validation. A zero field takes its default.
 	Settings manifests.Settings
 	// Workers is how many instances are worked on at once. Zero means one for each CPU, up to 8.
@@ -67,6 +71,11 @@ type Event struct {
 // what was done is kept; an instance of it whose image cannot be read now stays, and
 // is an error. If the name holds anything else, the error is store.ErrInUse.
 func Suite(ctx context.Context, s *store.Store, source string, opts Options) (*manifests.Suite, error) {
+	gate, err := openGate(opts)
+	if err != nil {
+		return nil, err
+	}
+	defer gate.Close()
 	claim, err := s.Claim(opts.Name)
 	if err != nil {
 		return nil, err
@@ -77,7 +86,7 @@ func Suite(ctx context.Context, s *store.Store, source string, opts Options) (*m
 		return nil, err
 	}
 	c := &capturer{
-		store: s, claim: claim, opts: opts, total: len(rows),
+		store: s, claim: claim, gate: gate, opts: opts, total: len(rows),
 		importer: &oci.Importer{Store: s},
 		suite:    &manifests.Suite{Instances: []manifests.Instance{}, Source: from},
 	}
@@ -102,6 +111,7 @@ type capturer struct {
 	store    *store.Store
 	claim    *store.Claim
 	opts     Options
+	gate     *egress.Gate
 	importer *oci.Importer
 	images   sync.Map // imageKey to func() (*environment, error)
 
@@ -152,7 +162,13 @@ func (c *capturer) capture(ctx context.Context, row *dataset.Row) (*manifests.In
 	if err := c.checkUnchanged(in.ID, in.Inputs); err != nil {
 		return nil, err
 	}
+	if err := c.addNetwork(ctx, in); err != nil {
+		return nil, err
+	}
 	if in.Validation, err = c.label(ctx, in); err != nil {
+		return nil, err
+	}
+	if in.Validation.WantedHosts, err = c.wantedHosts(in.Validation.Results); err != nil {
 		return nil, err
 	}
 	return in, c.claim.Append(manifests.FormatInstance, in)

@@ -155,7 +155,7 @@ func TestNewerVersionIsNamed(t *testing.T) {
 // An object that Refs forgets is collected while it is needed.
 func TestRefsNameEveryObject(t *testing.T) {
 	notObjects := map[manifests.Digest]bool{}
-	for _, text := range []string{"environment", "environment a-1", "environment b-2", "environment c-3", "nar", "image", "rows", "patches", "masked"} {
+	for _, text := range []string{"environment", "environment a-1", "environment b-2", "environment c-3", "nar", "image", "rows", "patches", "masked", "variant"} {
 		notObjects[sum(text)] = true
 	}
 	for f, doc := range documents() {

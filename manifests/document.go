@@ -31,6 +31,7 @@ const (
 	FormatStatuses    Format = "reprise.statuses"
 	FormatSettings    Format = "reprise.settings"
 	FormatGrader      Format = "reprise.grader"
+	FormatRecording   Format = "reprise.recording"
 )
 
 // Header starts every document. Encode writes it and Decode checks it; it is
@@ -87,7 +88,7 @@ type Ref struct {
 func New(f Format) (Document, error) {
 	for _, doc := range []Document{
 		new(Suite), new(Instance), new(Statement), new(Tests), new(Environment), new(Listing),
-		new(Run), new(Result), new(Statuses), new(Settings), new(Grader),
+		new(Run), new(Result), new(Statuses), new(Settings), new(Grader), new(Recording),
 	} {
 		if doc.format() == f {
 			return doc, nil

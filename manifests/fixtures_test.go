@@ -107,7 +107,11 @@ func documents() map[manifests.Format]manifests.Document {
 		manifests.FormatResult:   result("a-1"),
 		manifests.FormatStatuses: &manifests.Statuses{Tests: map[string]manifests.TestStatus{"f": manifests.Passed, "p": "PASSED:"}},
 		manifests.FormatSettings: &manifests.Settings{Level: manifests.Isolated, Revision: 1, TimeoutSeconds: 1800, CPUs: 2, LogBytes: 1 << 26},
-		manifests.FormatGrader:   &manifests.Grader{Name: "swebench-5", Revision: 1},
+		manifests.FormatRecording: &manifests.Recording{Exchanges: []manifests.Exchange{{
+			Method: "GET", URL: "https://example.com/a", Variant: sum("variant"),
+			Responses: []manifests.Response{{Status: 200, Headers: []manifests.Raw{"Etag: \xff"}, Body: sum("body"), Size: 4}},
+		}}},
+		manifests.FormatGrader: &manifests.Grader{Name: "swebench-5", Revision: 1},
 	}
 }
 

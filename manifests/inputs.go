@@ -28,7 +28,8 @@ func NoPatch() Digest {
 	return d
 }
 
-// Inputs maps each kind of input to its digest. A kind that was not recorded is absent.
+// Inputs maps each kind of input to its digest. A kind that was not recorded is
+// absent, and so is InputNetwork where there was no network.
 type Inputs map[InputKind]Digest
 
 // Unknown lists the inputs that a result must have and in lacks, and then any
@@ -50,6 +51,7 @@ func (in Inputs) Differences(other Inputs) []InputKind {
 func (in Inputs) refs() []Ref {
 	out := slices.Concat(
 		refs(FormatTests, in[InputTests]),
+		refs(FormatRecording, in[InputNetwork]),
 		refs(FormatGrader, in[InputGrader]),
 		refs(FormatSettings, in[InputSettings]))
 	if in[InputPatch] != NoPatch() {

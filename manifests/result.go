@@ -54,6 +54,8 @@ type Observation struct {
 	// Tree is the git tree id of the repository once the patch was applied.
 	Tree    string    `json:"tree,omitempty"`
 	Install []Install `json:"install,omitempty"`
+	// Unrecorded are the requests that had no answer, as "METHOD URL", and the host names that did not resolve.
+	Unrecorded []string `json:"unrecorded,omitempty"`
 
 	// Log is the raw output of the tests.
 	Log Digest `json:"log,omitzero"`

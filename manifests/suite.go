@@ -34,7 +34,7 @@ type Failure struct {
 type Instance struct {
 	Header
 	ID string `json:"instance_id"`
-	// Inputs hold the environment, the tests, the grader and, as the patch, gold.
+	// Inputs hold the environment, the tests, the grader, any network and, as the patch, gold.
 	Inputs Inputs `json:"inputs"`
 	// Environment is the Environment document.
 	Environment Digest `json:"environment"`
@@ -42,6 +42,7 @@ type Instance struct {
 	Statement  Digest     `json:"statement"`
 	TestsPath  StorePath  `json:"tests_path"`
 	GoldPath   StorePath  `json:"gold_path"`
+	Network    Network    `json:"network,omitzero"`
 	Image      Image      `json:"image" utf8:"replace"`
 	Validation Validation `json:"validation" utf8:"replace"`
 }
@@ -92,6 +93,8 @@ type Validation struct {
 	Reason string `json:"reason,omitempty"`
 	// Tests are the tests at fault.
 	Tests []string `json:"tests,omitempty"`
+	// WantedHosts are the hosts that it asked for in vain.
+	WantedHosts []string `json:"wanted_hosts,omitempty"`
 	// Results are the Result documents, in the order above.
 	Results []Digest `json:"results,omitempty"`
 }
@@ -167,7 +170,7 @@ func (in *Instance) Refs() []Ref {
 		in.Inputs.refs(),
 		refs(FormatEnvironment, in.Environment),
 		refs(FormatStatement, in.Statement),
-		refs(FormatListing, in.TestsPath.Listing, in.GoldPath.Listing),
+		refs(FormatListing, in.TestsPath.Listing, in.GoldPath.Listing, in.Network.Path.Listing),
 		refs(FormatResult, in.Validation.Results...),
 		blobs(in.Image.Config))
 	for _, layer := range in.Image.Layers {

@@ -16,6 +16,8 @@ type Tests struct {
 	EvalType   EvalType `json:"eval_type"`
 	FailToPass []string `json:"fail_to_pass"`
 	PassToPass []string `json:"pass_to_pass"`
+	// Services start, in order, before Command.
+	Services []Service `json:"services,omitempty"`
 }
 
 // EvalType says what counts as a pass.

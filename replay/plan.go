@@ -97,7 +97,7 @@ func Plan(s *store.Store, suite manifests.Digest, patches Patches, c Choices) (*
 }
 
 // PlanAgain is Plan with the patches, graders and settings of a recorded run. If
-// suite is not zero, its environments and tests replace the recorded ones.
+// suite is not zero, its environments, recordings and tests replace the recorded ones.
 //
 // An imported run needs a suite. It gets that suite's graders and the default
 // settings, and an instance whose patch it lacks counts without being run.

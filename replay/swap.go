@@ -10,6 +10,7 @@ import (
 	"reprise/internal/drift"
 	"reprise/internal/swap"
 	"reprise/manifests"
+	"reprise/nix"
 	"reprise/store"
 )
 
@@ -18,7 +19,7 @@ type Swap struct {
 	// Store holds From. What is needed is copied from it.
 	Store *store.Store
 	From  *manifests.Run
-	// Names are inputs such as "patch", packages such as "pip:werkzeug", and absolute paths.
+	// Names are inputs such as "patch", packages such as "pip:werkzeug", absolute paths and URLs.
 	// Each must differ in some instance.
 	Names []string
 }
@@ -85,7 +86,7 @@ type mixer struct {
 	used  map[string]bool
 }
 
-// mix returns an instance with the mixed environment and tests, and the inputs of its trial.
+// mix returns an instance with the mixed environment, recording and tests, and the inputs of its trial.
 func (m *mixer) mix(ctx context.Context, id string) (in manifests.Instance, inputs manifests.Inputs, err error) {
 	inA, inB := m.a.suite.Find(id), m.b.suite.Find(id)
 	a, b := drift.SideOf(m.a.trials[id], inA), drift.SideOf(m.b.trials[id], inB)
@@ -119,5 +120,11 @@ func (m *mixer) mix(ctx context.Context, id string) (in manifests.Instance, inpu
 	in = *inA
 	in.Inputs, in.Environment, in.Validation = maps.Clone(in.Inputs), mixed.Environment, manifests.Validation{Status: manifests.Unvalidated}
 	in.Inputs[manifests.InputEnvironment] = mixed.Inputs[manifests.InputEnvironment]
-	return in, mixed.Inputs, nil
+	delete(in.Inputs, manifests.InputNetwork)
+	in.Network = manifests.Network{}
+	if d := mixed.Inputs[manifests.InputNetwork]; !d.IsZero() {
+		in.Inputs[manifests.InputNetwork] = d
+		in.Network.Path, err = nix.AddRecording(ctx, m.store, id+"-network", d)
+	}
+	return in, mixed.Inputs, err
 }

@@ -13,8 +13,8 @@ import (
 type Difference struct {
 	// Input is the input that it is part of, or "host" for a fact about the machine.
 	Input manifests.InputKind `json:"input"`
-	// Kind is a package manager, or "file", "folder", "attributes", "variable", "config"
-	// or "test". It is "unknown" for an input that a side did not record, and otherwise empty.
+	// Kind is a package manager, or "file", "folder", "attributes", "variable", "config",
+	// "download" or "test". It is "unknown" for an input that a side did not record, and otherwise empty.
 	Kind string `json:"kind,omitempty"`
 	Name string `json:"name"`
 	// From is empty for what was added, To for what was removed, and both where there
@@ -42,7 +42,7 @@ func (d Difference) String() string {
 		}
 	case drift.Variable, drift.Test:
 		name = d.Kind + " " + name
-	case "", drift.File, drift.Config:
+	case "", drift.File, drift.Config, drift.Download:
 	default:
 		note = " (" + d.Kind + ")"
 	}
@@ -119,7 +119,7 @@ func (f *Finding) inputChange(kind manifests.InputKind) Difference {
 
 func (f *Finding) wholeInput(kind manifests.InputKind) Difference {
 	short := func(d manifests.Digest) string {
-		if d == manifests.NoPatch() {
+		if d == manifests.NoPatch() || d.IsZero() && kind == manifests.InputNetwork {
 			return ""
 		} else if d.IsZero() {
 			return drift.Unknown

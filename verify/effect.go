@@ -64,6 +64,9 @@ type failure struct {
 
 // familiar reports whether a mixed environment failed only as the failing side's whole one does.
 func (q *inquiry) familiar(res *manifests.Result) (bool, error) {
+	if q.starved(res) {
+		return false, nil
+	}
 	failing := q.tried[0].side // the sides are the first two series
 	if q.f.a.resolved() {
 		failing = q.tried[1].side
@@ -74,7 +77,7 @@ func (q *inquiry) familiar(res *manifests.Result) (bool, error) {
 	}
 	var known []string
 	for _, s := range q.tried {
-		if s.side.Environment != failing.Environment {
+		if s.side.Environment != failing.Environment || s.side.Inputs[manifests.InputNetwork] != failing.Inputs[manifests.InputNetwork] {
 			continue
 		}
 		for _, other := range s.results {

@@ -52,7 +52,7 @@ func (f *Finding) conclude(cause Cause, evidence string) {
 }
 
 func (f *Finding) blame(kind manifests.InputKind, evidence string) {
-	f.conclude(Cause(kind), evidence)
+	f.conclude(causeFor(kind), evidence)
 	if d := f.inputChange(kind); d.whole() && kind != manifests.InputPatch {
 		f.Suspects = f.driftIn(kind)
 	} else {

@@ -27,7 +27,7 @@ func (l *leads) add(culprits []*swap.Suspect) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, s := range culprits {
-		if s.Input == manifests.InputEnvironment && !slices.Contains(l.culprits, s.Name) {
+		if causeFor(s.Input) == Cause(manifests.InputEnvironment) && !slices.Contains(l.culprits, s.Name) {
 			l.culprits = append(l.culprits, s.Name)
 		}
 	}

@@ -73,7 +73,7 @@ func (q *inquiry) reason(c cause) Reason {
 	r := Reason{Cause: q.causeOf(c.set(), Interaction), Culprits: []Difference{}}
 	args := []string{"replay", q.a.Name, "--from", q.b.Name}
 	for i, member := range c.members {
-		if c.needed[i] && q.inputsOf(member)[0] == manifests.InputEnvironment {
+		if c.needed[i] && causeFor(q.inputsOf(member)[0]) == Cause(manifests.InputEnvironment) {
 			r.Needs = append(r.Needs, q.describe(member)...)
 		} else {
 			r.Culprits = append(r.Culprits, q.describe(member)...)
@@ -89,8 +89,9 @@ func (q *inquiry) reason(c cause) Reason {
 
 // causeOf returns the one input that a set is within, or else several.
 func (q *inquiry) causeOf(set swap.Set, several Cause) Cause {
-	if kinds := q.inputsOf(set); len(kinds) == 1 {
-		return Cause(kinds[0])
+	kinds := q.inputsOf(set)
+	if len(kinds) > 0 && !slices.ContainsFunc(kinds, func(k manifests.InputKind) bool { return causeFor(k) != causeFor(kinds[0]) }) {
+		return causeFor(kinds[0])
 	}
 	return several
 }

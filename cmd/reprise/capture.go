@@ -15,6 +15,7 @@ import (
 func (a *app) captureCommand() *cobra.Command {
 	var work workFlags
 	var opts capture.Options
+	var indexes bool
 	cmd := &cobra.Command{
 		Use:   "capture SOURCE --name SUITE",
 		Short: "Pin a benchmark's instances, and check that each one works offline",
@@ -25,11 +26,14 @@ SOURCE holds SWE-bench v5 rows as Parquet, JSONL or JSON, or is a suite file nam
 labelled. The same command resumes.`,
 		Example: `  reprise capture test.parquet --name verified -i pallets__flask-5014
   reprise capture test.parquet --name verified --image 'docker-archive:images/{instance_id}.tar'
-  reprise capture suite.yaml --name private`,
+  reprise capture suite.yaml --name private --allow-indexes --allow-host api.example.com`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Name, opts.IDs, opts.Force = work.name, work.ids, work.force
 			opts.Workers, opts.Mount, opts.Settings = work.workers, work.mount, work.settings
+			if indexes {
+				opts.AllowHosts = append(opts.AllowHosts, capture.PackageIndexes()...)
+			}
 			if !opts.NoValidate {
 				a.warnOfFewCPUs(&work)
 				a.warnOfHostLimits()
@@ -40,6 +44,8 @@ labelled. The same command resumes.`,
 	work.add(cmd, "suite")
 	cmd.Flags().StringVar(&opts.Image, "image", "", "take each image from this `reference`, which may hold {instance_id} or {image_id}")
 	cmd.Flags().BoolVar(&opts.NoValidate, "no-validate", false, "do not run the instances")
+	cmd.Flags().StringSliceVar(&opts.AllowHosts, "allow-host", nil, "record HTTP and HTTPS traffic to this `host`, HOST:PORT or *.DOMAIN; repeat it for more")
+	cmd.Flags().BoolVar(&indexes, "allow-indexes", false, "allow the usual package indexes, such as PyPI's and npm's")
 	return a.jsonFlag(cmd)
 }
 

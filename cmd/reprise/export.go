@@ -17,9 +17,10 @@ import (
 type exported struct {
 	InstanceID string `json:"instance_id"`
 	// For nix.
-	Closure   string `json:"closure,omitempty"`
-	TestsPath string `json:"tests_path,omitempty"`
-	GoldPath  string `json:"gold_path,omitempty"`
+	Closure     string `json:"closure,omitempty"`
+	TestsPath   string `json:"tests_path,omitempty"`
+	GoldPath    string `json:"gold_path,omitempty"`
+	NetworkPath string `json:"network_path,omitempty"`
 	// For oci.
 	Tag string `json:"tag,omitempty"`
 }
@@ -37,7 +38,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Write a suite's environments as a Nix binary cache or an OCI layout",
 		Long: `Write the environments of a suite or a run to the folder DEST, or add them to what is there.
 
-nix is a binary cache that also holds each instance's hidden tests and gold patch.
+nix is a binary cache that also holds each instance's hidden tests, gold patch and recording.
 oci is an image layout with a tag for each instance, and nothing hidden.`,
 		Example: `  reprise export verified cache --format nix
   reprise export verified images --format oci -i pallets__flask-5014`,
@@ -120,12 +121,12 @@ func (a *app) export(ctx context.Context, s *store.Store, instances []*manifests
 func nixExporter(s *store.Store, dir string) (exporter, error) {
 	written := map[string]bool{}
 	return func(ctx context.Context, in *manifests.Instance, env *manifests.Environment) (exported, error) {
-		paths := slices.DeleteFunc(append(nix.Closure(env), in.TestsPath, in.GoldPath), func(p manifests.StorePath) bool {
+		paths := slices.DeleteFunc(append(nix.Closure(env), in.TestsPath, in.GoldPath, in.Network.Path), func(p manifests.StorePath) bool {
 			before := written[p.Path]
 			written[p.Path] = true
-			return before
+			return before || p.Path == ""
 		})
-		e := exported{InstanceID: in.ID, Closure: env.Root.Path, TestsPath: in.TestsPath.Path, GoldPath: in.GoldPath.Path}
+		e := exported{InstanceID: in.ID, Closure: env.Root.Path, TestsPath: in.TestsPath.Path, GoldPath: in.GoldPath.Path, NetworkPath: in.Network.Path.Path}
 		return e, nix.ExportCache(ctx, s, dir, paths)
 	}, nil
 }

@@ -54,7 +54,7 @@ the score, and 2 if some instance ended in an infra_error.`,
 	cmd.Flags().StringVar(&f.suite, "suite", "", "for a run: use the environments and tests of this `suite`")
 	cmd.Flags().StringVar(&f.grader, "grader", "", "the grader's `name` (default each instance's own)")
 	cmd.Flags().StringVar(&f.from, "from", "", "for a run: the other `run` that --swap takes from")
-	cmd.Flags().StringArrayVar(&f.swap, "swap", nil, "`what` to take from the other run: an input, a package or a path; repeat it for more")
+	cmd.Flags().StringArrayVar(&f.swap, "swap", nil, "`what` to take from the other run: an input, a package, a path or a URL; repeat it for more")
 	storeBFlag(cmd, &f.storeB, "the other run")
 	cmd.MarkFlagsRequiredTogether("from", "swap")
 	cmd.MarkFlagsMutuallyExclusive("predictions", "gold", "no-patch", "suite", "from")

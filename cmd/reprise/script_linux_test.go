@@ -39,11 +39,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("REPRISE_STORE", filepath.Join(env.WorkDir, "store"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[testKey{}] = env.T()
+			env.Values[serversKey{}] = new([]func())
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": cmdStatus, "example": cmdExample, "image": cmdImage, "need": cmdNeed, "predict": cmdPredict,
 			"rows": cmdRows, "json": cmdJSON, "setjson": cmdSetJSON, "damage": cmdDamage, "until": cmdUntil, "replace": cmdReplace,
+			"serve": cmdServe, "expand": cmdExpand, "toolchain": cmdToolchain, "zip": cmdZip,
 		},
 	})
 }

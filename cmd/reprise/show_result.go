@@ -27,6 +27,7 @@ type resultView struct {
 	AppliedBy    string                          `json:"applied_by,omitempty"`
 	Tree         string                          `json:"tree,omitempty"`
 	Install      []manifests.Install             `json:"install"`
+	Unrecorded   []string                        `json:"unrecorded"`
 	Started      string                          `json:"started,omitempty"`
 	Milliseconds int64                           `json:"milliseconds"`
 	Host         map[string]string               `json:"host,omitempty"`
@@ -44,7 +45,8 @@ func viewResult(s *store.Store, res *manifests.Result) (resultView, error) {
 		InstanceID: res.InstanceID, Attempt: res.Attempt, Resolved: res.Outcome == manifests.Resolved, Outcome: res.Outcome,
 		Detail: o.Detail, Flags: list(o.Flags), Digest: res.Digest(), Inputs: res.Inputs, Tests: statuses.Tests,
 		Log: known(o.Log), MaskedLog: known(o.MaskedLog), AppliedBy: o.AppliedBy, Tree: o.Tree, Install: list(o.Install),
-		Started: o.Started, Milliseconds: o.Milliseconds, Host: o.Host,
+		Unrecorded: list(o.Unrecorded),
+		Started:    o.Started, Milliseconds: o.Milliseconds, Host: o.Host,
 	}, nil
 }
 
@@ -91,6 +93,7 @@ func (a *app) showResult(s *store.Store, n *named, id string) error {
 			repeated("tests", describeTests(&tests, v.Tests)),
 			[][]string{{"applied by", v.AppliedBy}, {"tree", v.Tree}},
 			repeated("install", installs),
+			repeated("unrecorded", v.Unrecorded),
 			how,
 			repeated("host", host),
 			[][]string{{"digest", v.Digest.String()}})...)

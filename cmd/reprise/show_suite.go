@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -28,6 +30,8 @@ type instanceView struct {
 	Layers      []manifests.Digest `json:"layers"`
 	TestsPath   string             `json:"tests_path"`
 	GoldPath    string             `json:"gold_path"`
+	NetworkPath string             `json:"network_path,omitempty"`
+	WantedHosts []string           `json:"wanted_hosts"`
 	Image       string             `json:"image"`
 	ImageDigest manifests.Digest   `json:"image_digest"`
 	Inputs      manifests.Inputs   `json:"inputs"`
@@ -49,6 +53,7 @@ func viewInstance(s *store.Store, in *manifests.Instance, env *manifests.Environ
 	return instanceView{
 		InstanceID: in.ID, Status: in.Validation.Status, Reason: in.Validation.Reason, Tests: list(in.Validation.Tests),
 		Closure: env.Root.Path, Layers: env.Layers, TestsPath: in.TestsPath.Path, GoldPath: in.GoldPath.Path,
+		NetworkPath: in.Network.Path.Path, WantedHosts: list(in.Validation.WantedHosts),
 		Image: in.Image.Reference, ImageDigest: in.Image.Digest, Inputs: in.Inputs,
 	}, nil
 }
@@ -66,6 +71,7 @@ func (a *app) showSuite(s *store.Store, n *named, d depth) error {
 		a.fields(
 			[]string{"suite", fmt.Sprintf("%s, from %s", n.Name, v.Source.Name)},
 			[]string{"instances", suiteSummary(n.suite)},
+			[]string{"wanted hosts", wantedHosts(n.suite)},
 			[]string{"digest", v.Digest.String()})
 		a.instanceTable("STATUS", suiteRows(n.suite, d))
 	})
@@ -90,6 +96,23 @@ func suiteSummary(suite *manifests.Suite) string {
 		parts = appendCount(parts, counts[status], string(status))
 	}
 	return strings.Join(appendCount(parts, len(suite.Failures), "not captured"), ", ")
+}
+
+// wantedHosts names the hosts that validation asked for in vain, the most widely wanted first.
+func wantedHosts(suite *manifests.Suite) string {
+	const most = 10
+	counts := map[string]int{}
+	for i := range suite.Instances {
+		for _, host := range suite.Instances[i].Validation.WantedHosts {
+			counts[host]++
+		}
+	}
+	hosts := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	var parts []string
+	for _, host := range hosts[:min(len(hosts), most)] {
+		parts = append(parts, fmt.Sprintf("%s (%s)", host, count(counts[host], "instance")))
+	}
+	return strings.Join(appendCount(parts, len(hosts)-len(parts), "more"), ", ")
 }
 
 func appendCount(parts []string, n int, what string) []string {
@@ -135,6 +158,7 @@ func (a *app) showInstance(s *store.Store, n *named, id string) error {
 		a.fields(slices.Concat(
 			[][]string{{"instance", id}, {"status", string(v.Status)}, {"reason", v.Reason}},
 			repeated("tests at fault", v.Tests),
+			repeated("wanted hosts", v.WantedHosts),
 			[][]string{
 				{"image", fmt.Sprintf("%s (%s)", v.Image, v.ImageDigest)},
 				{"repository", env.Config.Repository},
@@ -142,6 +166,7 @@ func (a *app) showInstance(s *store.Store, n *named, id string) error {
 				{"layers", fmt.Sprint(len(v.Layers))},
 				{"tests", v.TestsPath},
 				{"gold patch", v.GoldPath},
+				{"network", v.NetworkPath},
 			})...)
 		a.printf("")
 		a.table(parts)

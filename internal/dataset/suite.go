@@ -20,7 +20,7 @@ const suiteVersion = 1
 
 // The keys of a suite file. docs/suite-file.schema.json has the same ones.
 var (
-	settingKeys  = []string{"image", "repository", "command", "parser", "junit", "grader"}
+	settingKeys  = []string{"image", "repository", "command", "parser", "junit", "grader", "services"}
 	suiteKeys    = slices.Concat([]string{"version"}, settingKeys, []string{"instances"})
 	instanceKeys = slices.Concat([]string{
 		"id", "problem_statement", "fail_to_pass", "pass_to_pass",
@@ -35,6 +35,7 @@ var (
 // settings are given at the top of a suite file, or by an instance for itself.
 type settings struct {
 	image, repository, command, parser, junit, grader string
+	services                                          []manifests.Service
 }
 
 func readSuite(file string, data []byte) ([]Row, error) {
@@ -96,6 +97,9 @@ func readSettings(m *mapping, s settings) settings {
 	s.image = m.text("image", s.image)
 	s.command = m.text("command", s.command)
 	s.grader = m.text("grader", s.grader)
+	if m.has("services") {
+		s.services = readServices(m)
+	}
 	if m.has("repository") {
 		if s.repository = path.Clean(m.text("repository", "")); !path.IsAbs(s.repository) {
 			m.failf("repository", "want an absolute path in the image, found %.80q", s.repository)
@@ -148,6 +152,7 @@ func suiteRow(m *mapping, defaults settings, dir string) Row {
 			EvalType:   manifests.PassAndFail,
 			FailToPass: m.tests("fail_to_pass"),
 			PassToPass: m.tests("pass_to_pass"),
+			Services:   s.services,
 		},
 		TestPatch: readPatch(m, "test_patch", dir),
 		Gold:      readPatch(m, "gold_patch", dir),

@@ -136,17 +136,22 @@ func (m *mapping) scalar(key string, node *yaml.Node, at position) string {
 // tests returns a list of test ids, which is empty if the key is absent or has no value.
 func (m *mapping) tests(key string) []string {
 	ids := []string{}
-	e, ok := m.entries[key]
-	switch {
-	case !ok || isNull(e.value):
-	case e.value.Kind != yaml.SequenceNode:
-		m.failf(key, "want a list of test ids, found %s", describe(e.value))
-	default:
-		for _, item := range e.value.Content {
-			ids = append(ids, m.scalar(e.spelling, resolve(item), position{file: m.at.file, line: item.Line}))
-		}
+	for _, item := range m.items(key, "test ids") {
+		ids = append(ids, m.scalar(m.entries[key].spelling, resolve(item), position{file: m.at.file, line: item.Line}))
 	}
 	return ids
+}
+
+// items returns the members of a list, and none if the key is absent or has no value.
+func (m *mapping) items(key, of string) []*yaml.Node {
+	e, ok := m.entries[key]
+	if !ok || isNull(e.value) {
+		return nil
+	} else if e.value.Kind != yaml.SequenceNode {
+		m.failf(key, "want a list of %s, found %s", of, describe(e.value))
+		return nil
+	}
+	return e.value.Content
 }
 
 func resolve(node *yaml.Node) *yaml.Node {

@@ -102,9 +102,9 @@ func Hosts(a, b map[string]string) []Difference {
 func (l *Lister) within(kind manifests.InputKind, a, b Side) ([]Difference, error) {
 	from, to := a.Inputs[kind], b.Inputs[kind]
 	switch {
-	case from.IsZero() || to.IsZero():
+	case a.lacks(kind) || b.lacks(kind):
 		state := map[bool]string{true: Unknown, false: "recorded"}
-		return []Difference{{Kind: Unknown, Name: string(kind), From: state[from.IsZero()], To: state[to.IsZero()]}}, nil
+		return []Difference{{Kind: Unknown, Name: string(kind), From: state[a.lacks(kind)], To: state[b.lacks(kind)]}}, nil
 	case l.a == nil || l.b == nil:
 		return nil, nil
 	}
@@ -116,6 +116,8 @@ func (l *Lister) within(kind manifests.InputKind, a, b Side) ([]Difference, erro
 		return l.once([2]manifests.Digest{a.Environment, b.Environment}, func() ([]Difference, error) {
 			return l.environments(a.Environment, b.Environment)
 		})
+	case manifests.InputNetwork:
+		return l.recordings(from, to)
 	case manifests.InputTests:
 		return compare(l, from, to, tests)
 	case manifests.InputGrader:

@@ -9,7 +9,7 @@ import (
 
 // inputOrder puts the patch first: it is what a score is meant to measure.
 var inputOrder = []manifests.InputKind{
-	manifests.InputPatch, manifests.InputTests, manifests.InputGrader, manifests.InputSettings, manifests.InputEnvironment, Host,
+	manifests.InputPatch, manifests.InputTests, manifests.InputGrader, manifests.InputSettings, manifests.InputEnvironment, manifests.InputNetwork, Host,
 }
 
 // kindOrder follows the packages, which it does not list.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"reprise/manifests"
@@ -20,6 +21,7 @@ func tests(a, b *manifests.Tests) ([]Difference, error) {
 	// These have no values, so that one change to 200 scripts is one line.
 	moved := changedValues(Test, listOf(a), listOf(b))
 	for name, differs := range map[string]bool{
+		"services":   !reflect.DeepEqual(a.Services, b.Services),
 		"script":     a.Script != b.Script,
 		"test patch": a.TestPatch != b.TestPatch,
 		"test lists": len(moved) > few,

@@ -10,6 +10,8 @@ type request struct {
 	Start *Spec
 	Exec  *execRequest
 	File  *fileRequest
+	// Socket is answered by a descriptor, and then a reply.
+	Socket *socketRequest
 	// Input goes to the running command, and has no reply.
 	Input *input
 }

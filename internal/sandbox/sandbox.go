@@ -3,8 +3,8 @@
 //
 // [Start] launches a supervisor: this same binary, in new user, mount, network,
 // IPC, UTS and cgroup namespaces. It mounts the root, makes a PID namespace that
-// it stays outside of, and serves requests over a socket. Only bytes cross that
-// socket, so a program in the sandbox never holds a descriptor of the host.
+// it stays outside of, and serves requests over a socket. Only bytes go in
+// by that socket, so a program in the sandbox never holds a descriptor of the host.
 package sandbox
 
 import (

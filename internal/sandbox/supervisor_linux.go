@@ -63,6 +63,8 @@ func supervise() {
 			}
 		case req.File != nil:
 			r = serveFile(req.File)
+		case req.Socket != nil:
+			r = s.sendSocket(req.Socket)
 		}
 		r.Last = true
 		s.reply(r)

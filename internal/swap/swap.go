@@ -20,7 +20,7 @@ import (
 	"reprise/store"
 )
 
-// Suspect is something that differs: an input, a package, a folder or a file.
+// Suspect is something that differs: an input, a package, a folder, a file or a download.
 type Suspect struct {
 	// Name is what a user calls it, with odd bytes as %XX. A suspect that only groups others has none.
 	Name  string
@@ -75,10 +75,11 @@ type Pair struct {
 	// Inputs has a suspect for each input that differs, the patch first.
 	Inputs []*Suspect
 
-	store  *store.Store
-	a, b   drift.Side
-	leaves []*Suspect
-	trees  *trees // nil if the environments are equal
+	store      *store.Store
+	a, b       drift.Side
+	leaves     []*Suspect
+	trees      *trees // nil if the environments are equal
+	recordings recordings
 }
 
 // Complete lets each side stand in for what the other did not record.
@@ -88,6 +89,8 @@ func Complete(a, b drift.Side) (_, _ drift.Side, err error) {
 		maps.Copy(inputs, s.Inputs)
 		if s.Inputs[manifests.InputEnvironment].IsZero() {
 			s.Environment = other.Environment
+		} else if s.Inputs[manifests.InputNetwork].IsZero() { // it is known to have had none
+			delete(inputs, manifests.InputNetwork)
 		}
 		s.Inputs = inputs
 		return s
@@ -110,8 +113,14 @@ func Open(s *store.Store, a, b drift.Side) (*Pair, error) {
 	p := &Pair{store: s, a: a, b: b}
 	for _, kind := range slices.SortedFunc(slices.Values(a.Inputs.Differences(b.Inputs)), drift.CompareInputs) {
 		input := &Suspect{Name: string(kind)}
-		if kind == manifests.InputEnvironment {
-			var err error
+		var err error
+		switch kind {
+		case manifests.InputNetwork:
+			if p.recordings, err = readRecordings(s, a.Inputs[kind], b.Inputs[kind]); err != nil {
+				return nil, err
+			}
+			input.Parts = p.recordings.suspects()
+		case manifests.InputEnvironment:
 			if p.trees, err = readTrees(s, a.Environment, b.Environment); err != nil {
 				return nil, err
 			}
@@ -176,7 +185,7 @@ func (p *Pair) Find(name string) []*Suspect {
 	var visit func([]*Suspect)
 	visit = func(suspects []*Suspect) {
 		for _, s := range suspects {
-			if s.Name == name || slices.ContainsFunc(s.Differences, func(d drift.Difference) bool { return isPackage(d, name) }) {
+			if s.Name == name || s.Name == typable(name) || slices.ContainsFunc(s.Differences, func(d drift.Difference) bool { return isPackage(d, name) }) {
 				found = append(found, s)
 			} else {
 				visit(s.Parts)
@@ -189,7 +198,7 @@ func (p *Pair) Find(name string) []*Suspect {
 	return found
 }
 
-// Partial reports whether a set takes some of B's environment and not all.
+// Partial reports whether a set takes some of B's environment or recording, and not all.
 func (p *Pair) Partial(set Set) bool {
 	return slices.ContainsFunc(p.Inputs, func(s *Suspect) bool { return !Of(s).Within(set).Empty() && !Of(s).Minus(set).Empty() })
 }
@@ -204,9 +213,13 @@ func (p *Pair) Mix(ctx context.Context, set Set) (drift.Side, error) {
 			if mix.Inputs[input.Input] = p.b.Inputs[input.Input]; input.Input == manifests.InputEnvironment {
 				mix.Environment = p.b.Environment
 			}
+		case input.Input == manifests.InputNetwork:
+			var err error
+			if mix.Inputs[input.Input], err = p.recordings.mix(p.store, p.taken(input, set)); err != nil {
+				return mix, fmt.Errorf("mix two recordings: %w", err)
+			}
 		default:
-			taken := slices.DeleteFunc(slices.Clone(p.leaves[input.first:input.end]), func(s *Suspect) bool { return set.leaves.Bit(s.first) == 0 })
-			env, err := p.trees.mix(ctx, p.store, taken)
+			env, err := p.trees.mix(ctx, p.store, p.taken(input, set))
 			if err == nil {
 				env.Layers = []manifests.Digest{} // an export works them out
 				mix.Environment, err = p.store.Save(env)
@@ -217,5 +230,13 @@ func (p *Pair) Mix(ctx context.Context, set Set) (drift.Side, error) {
 			mix.Inputs[input.Input] = env.Digest
 		}
 	}
+	if mix.Inputs[manifests.InputNetwork].IsZero() {
+		delete(mix.Inputs, manifests.InputNetwork)
+	}
 	return mix, nil
+}
+
+// taken returns the leaves of an input that are in a set.
+func (p *Pair) taken(input *Suspect, set Set) []*Suspect {
+	return slices.DeleteFunc(slices.Clone(p.leaves[input.first:input.end]), func(s *Suspect) bool { return set.leaves.Bit(s.first) == 0 })
 }

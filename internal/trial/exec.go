@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"reprise/internal/rootfs"
@@ -13,7 +14,8 @@ import (
 )
 
 // With no network, pip would retry for ten seconds before it fails in the same way.
-var offline = []string{"PIP_NO_INDEX=1", "PIP_RETRIES=0"}
+// It still tries once, which shows the host that it wants.
+var offline = []string{"PIP_RETRIES=0", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
 
 // command is a program, where it starts, and the variables that it gets beyond the image's.
 type command struct {
@@ -27,7 +29,7 @@ func (j *job) inRepository(args ...string) command {
 }
 
 func (j *job) sandboxed(c command) sandbox.Command {
-	return sandbox.Command{Args: c.args, Dir: c.dir, Env: rootfs.Environ(j.env.Config, append(c.env, offline...)...)}
+	return sandbox.Command{Args: c.args, Dir: c.dir, Env: rootfs.Environ(j.env.Config, slices.Concat(c.env, offline, j.networkEnv)...)}
 }
 
 // exec runs a command and adds its output to a log.

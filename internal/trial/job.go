@@ -21,6 +21,8 @@ type job struct {
 	instance *manifests.Instance
 	result   *manifests.Result
 	box      *sandbox.Sandbox
+	// networkEnv are the variables that a recording or a service needs every program to have.
+	networkEnv []string
 
 	env      manifests.Environment
 	tests    manifests.Tests

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"time"
 
+	"reprise/internal/recording"
 	"reprise/internal/rootfs"
 	"reprise/manifests"
 	"reprise/store"
@@ -19,6 +20,8 @@ type Runner struct {
 	way   rootfs.Way
 	cpus  *cpuPool
 	host  map[string]string
+	// recorder is set only by Through.
+	recorder *recording.Recorder
 }
 
 // NewRunner makes sure that this host can start a sandbox. mount is a rootfs.Way,
@@ -86,5 +89,5 @@ func (r *Runner) inside(ctx context.Context, j *job, do func() error) error {
 		return err
 	}
 	defer j.box.Close()
-	return do()
+	return j.withNetwork(ctx, r.recorder, do)
 }

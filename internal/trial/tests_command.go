@@ -44,7 +44,10 @@ func (t *commandTests) install(ctx context.Context) (command, error) {
 	if err := t.write(ctx, t.changes); err != nil {
 		return c, err
 	}
-	var err error
+	err := t.startServices(ctx, t.shell)
+	if err != nil {
+		return c, err
+	}
 	if t.stale, err = t.matchReports(ctx); err != nil {
 		return c, err
 	}

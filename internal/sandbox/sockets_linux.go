@@ -1,0 +1,168 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Listen accepts the connections that the sandbox's programs make to an IPv4
+// address, which the sandbox gets if it lacks it.
+func (s *Sandbox) Listen(ctx context.Context, address netip.AddrPort) (net.Listener, error) {
+	f, err := s.socket(ctx, socketRequest{socketStream, address})
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return net.FileListener(f)
+}
+
+// ListenPacket is Listen for UDP.
+func (s *Sandbox) ListenPacket(ctx context.Context, address netip.AddrPort) (net.PacketConn, error) {
+	f, err := s.socket(ctx, socketRequest{socketDatagram, address})
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return net.FilePacketConn(f)
+}
+
+// WatchLookups passes each DNS query that a program sends to see, one at a time,
+// until stop has returned. It takes no port, and a query fails as it would unwatched.
+func (s *Sandbox) WatchLookups(ctx context.Context, see func(query []byte)) (stop func(), err error) {
+	f, err := s.socket(ctx, socketRequest{Kind: socketLookups})
+	if err != nil {
+		return nil, err
+	}
+	raw, err := f.SyscallConn()
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	const udpHeader, largest, mostQueued = 8, 2048, 4096
+	drain := func(fd uintptr) {
+		packet := make([]byte, largest)
+		for range mostQueued { // a program may never stop sending
+			n, err := unix.Read(int(fd), packet)
+			if err != nil {
+				return
+			}
+			if start := int(packet[0]&0xf)*4 + udpHeader; start < n {
+				see(packet[start:n])
+			}
+		}
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = raw.Read(func(fd uintptr) bool { drain(fd); return false })
+	}()
+	return func() {
+		_ = f.SetReadDeadline(time.Now())
+		<-done
+		_ = raw.Control(drain)
+		_ = f.Close()
+	}, nil
+}
+
+// socket relies on the control socket being quiet between calls: the one byte that
+// carries the descriptor comes before the reply, so the decoder never reads it.
+func (s *Sandbox) socket(ctx context.Context, req socketRequest) (*os.File, error) {
+	var f *os.File
+	r, err := s.call(ctx, request{Socket: &req}, io.Discard, func() {
+		control := make([]byte, unix.CmsgSpace(4))
+		_, n, _, _, _ := s.conn.ReadMsgUnix(make([]byte, 1), control) // reading the reply fails too
+		if messages, _ := unix.ParseSocketControlMessage(control[:max(n, 0)]); len(messages) == 1 {
+			if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
+				f = os.NewFile(uintptr(fds[0]), req.Kind)
+			}
+		}
+	})
+	switch {
+	case err != nil:
+		_ = f.Close()
+		return nil, err
+	case r.Error != "":
+		return nil, fmt.Errorf("open a socket for %s in the sandbox: %s", req.Kind, r.Error)
+	case f == nil:
+		return nil, errors.New("receive a socket from the sandbox: too many open files")
+	}
+	return f, nil
+}
+
+// sendSocket is the supervisor's side of socket.
+func (s *supervisor) sendSocket(req *socketRequest) (r reply) {
+	var rights []byte
+	if fd, err := openSocket(req); err != nil {
+		r.Error = err.Error()
+	} else {
+		defer unix.Close(fd)
+		rights = unix.UnixRights(fd)
+	}
+	if unix.Sendmsg(controlFD, []byte{0}, rights, nil, 0) != nil {
+		s.end()
+	}
+	return r
+}
+
+func openSocket(req *socketRequest) (int, error) {
+	kind, protocol := unix.SOCK_RAW, unix.IPPROTO_UDP
+	switch req.Kind {
+	case socketStream:
+		kind, protocol = unix.SOCK_STREAM, 0
+	case socketDatagram:
+		kind = unix.SOCK_DGRAM
+	}
+	fd, err := unix.Socket(unix.AF_INET, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, protocol)
+	if err != nil {
+		return -1, os.NewSyscallError("socket", err)
+	}
+	if kind == unix.SOCK_RAW {
+		err = keepOnlyLookups(fd)
+	} else if err = bind(fd, req.Address); err == nil && kind == unix.SOCK_STREAM {
+		err = os.NewSyscallError("listen", unix.Listen(fd, unix.SOMAXCONN))
+	}
+	if err != nil {
+		unix.Close(fd)
+		return -1, err
+	}
+	return fd, nil
+}
+
+func keepOnlyLookups(fd int) error {
+	const dnsPort, portOffset = 53, 2
+	program := []unix.SockFilter{
+		{Code: unix.BPF_LDX | unix.BPF_B | unix.BPF_MSH}, // the length of the IP header
+		{Code: unix.BPF_LD | unix.BPF_H | unix.BPF_IND, K: portOffset},
+		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: dnsPort, Jf: 1},
+		{Code: unix.BPF_RET | unix.BPF_K, K: ^uint32(0)},
+		{Code: unix.BPF_RET | unix.BPF_K},
+	}
+	filter := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
+	return os.NewSyscallError("setsockopt", unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &filter))
+}
+
+func bind(fd int, address netip.AddrPort) error {
+	if !address.Addr().Is4() {
+		return fmt.Errorf("%s is not an IPv4 address", address.Addr())
+	}
+	ip := address.Addr().As4()
+	if !address.Addr().IsLoopback() {
+		alias, err := unix.NewIfreq(fmt.Sprintf("lo:%x", ip))
+		if err == nil {
+			err = errors.Join(
+				alias.SetInet4Addr(ip[:]), unix.IoctlIfreq(fd, unix.SIOCSIFADDR, alias),
+				alias.SetInet4Addr([]byte{255, 255, 255, 255}), unix.IoctlIfreq(fd, unix.SIOCSIFNETMASK, alias))
+		}
+		if err != nil {
+			return fmt.Errorf("add %s to loopback: %w", address.Addr(), err)
+		}
+	}
+	return os.NewSyscallError("bind to "+address.String(), unix.Bind(fd, &unix.SockaddrInet4{Addr: ip, Port: int(address.Port())}))
+}
