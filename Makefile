@@ -7,7 +7,7 @@ IDS ?=
 VARIANTS ?= $(shell scripts/real/build.sh --list | grep -F .)
 BENCH_ID ?= pallets__flask-5014
 
-.PHONY: help build test lint fmt check real drift bench kernel
+.PHONY: help build test lint fmt check real drift network bench kernel
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -36,6 +36,10 @@ real: build ## Run the whole loop on real instances (needs root)
 drift: build ## Explain real package upgrades (needs root)
 	scripts/real/build.sh $(basename $(VARIANTS)) $(VARIANTS)
 	scripts/real/drift.sh bin/reprise $(VARIANTS)
+
+network: build ## Record a real instance's downloads, and install from them offline (needs root)
+	scripts/real/build.sh pallets__flask-5014
+	scripts/real/network.sh bin/reprise pallets__flask-5014
 
 bench: build ## Measure beside tar and bubblewrap (needs root)
 	scripts/real/build.sh $(BENCH_ID)
