@@ -37,6 +37,8 @@ type Options struct {
 	// AllowHosts may be reached while an instance's HTTP and HTTPS traffic is recorded.
 	// Each is a name, "*." and a domain, or an IPv4 address, with an optional port.
 	AllowHosts []string
+	// Probe also tries other seeds, dates, CPU counts and levels, and pins what an instance needs.
+	Probe bool
 	// Settings are those of validation. A zero field takes its default.
 	Settings manifests.Settings
 	// Workers is how many instances are worked on at once. Zero means one for each CPU, up to 8.
@@ -119,8 +121,7 @@ type capturer struct {
 	named   manifests.Suite
 	journal map[string]*manifests.Instance
 
-	runner   *trial.Runner
-	settings manifests.Digest
+	runner *trial.Runner
 
 	mu    sync.Mutex
 	suite *manifests.Suite
@@ -165,8 +166,10 @@ func (c *capturer) capture(ctx context.Context, row *dataset.Row) (*manifests.In
 	if err := c.addNetwork(ctx, in); err != nil {
 		return nil, err
 	}
-	if in.Validation, err = c.label(ctx, in); err != nil {
-		return nil, err
+	if !c.keepEarlierLabel(in) && !c.opts.NoValidate {
+		if in.Validation, err = c.examine(ctx, in); err != nil {
+			return nil, err
+		}
 	}
 	if in.Validation.WantedHosts, err = c.wantedHosts(in.Validation.Results); err != nil {
 		return nil, err

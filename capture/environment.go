@@ -24,6 +24,8 @@ type environment struct {
 	image            manifests.Image
 	// grader is the one for a row that names none.
 	grader string
+	// created is the date that the image gives, if any, and newest is that of its files.
+	created, newest string
 }
 
 type imageKey struct{ reference, repository string }
@@ -64,6 +66,10 @@ func (c *capturer) addImage(ctx context.Context, row *dataset.Row) (*environment
 	env := &environment{
 		image:  manifests.Image{Reference: validText(img.Reference), Digest: img.Digest, Layers: layers},
 		grader: defaultGrader(root, config),
+		newest: filesDate(root),
+	}
+	if img.Config.Created != nil {
+		env.created = dateOf(*img.Config.Created)
 	}
 	if env.image.Config, err = c.store.Put(img.RawConfig); err != nil {
 		return nil, err

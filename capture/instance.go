@@ -22,11 +22,16 @@ func (c *capturer) pin(ctx context.Context, row *dataset.Row) (*manifests.Instan
 	}
 	in := &manifests.Instance{
 		ID: row.ID, Environment: env.document, Image: env.image,
+		Pin:        manifests.Pin{Date: cmp.Or(c.opts.Settings.Date, env.created, rowDate(&row.Statement), env.newest)},
+		Validation: manifests.Validation{Status: manifests.Unvalidated},
 		Inputs: manifests.Inputs{
 			manifests.InputEnvironment: env.digest,
 			manifests.InputTests:       manifests.Sum(tests),
 			manifests.InputPatch:       manifests.Sum(row.Gold),
 		},
+	}
+	if c.opts.Settings.Date != "" {
+		in.Pin.Lowest = manifests.Dated
 	}
 	// The files of these two paths are the very objects that the inputs name.
 	hidden := map[string][]byte{"tests.json": tests}

@@ -10,6 +10,7 @@ import (
 
 	"reprise/internal/egress"
 	"reprise/internal/recording"
+	"reprise/internal/trial"
 	"reprise/manifests"
 	"reprise/nix"
 	"reprise/store"
@@ -58,10 +59,14 @@ func (c *capturer) resumeNetwork(in *manifests.Instance) bool {
 // is thrown away: the label comes from runs that have only the recording.
 func (c *capturer) record(ctx context.Context, in *manifests.Instance) error {
 	rec := recording.NewRecorder(c.store, c.gate, c.fewNotes(in.ID))
+	settings, err := trial.SaveSettings(c.store, trial.Pinned(c.opts.Settings, manifests.Settings{}, in.Pin), manifests.Settings{})
+	if err != nil {
+		return err
+	}
 	for i, patch := range []manifests.Digest{in.Inputs[manifests.InputPatch], manifests.NoPatch()} {
 		c.report(Event{InstanceID: in.ID, Stage: "recording: " + controls[i].name})
 		t := manifests.Trial{InstanceID: in.ID, Attempt: 1, Inputs: maps.Clone(in.Inputs)}
-		t.Inputs[manifests.InputSettings], t.Inputs[manifests.InputPatch] = c.settings, patch
+		t.Inputs[manifests.InputSettings], t.Inputs[manifests.InputPatch] = settings, patch
 		res, err := c.runner.Through(rec).Try(ctx, in, t)
 		if err != nil {
 			return err

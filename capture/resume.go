@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"reprise/internal/dataset"
+	"reprise/internal/trial"
 	"reprise/manifests"
 	"reprise/store"
 )
@@ -65,20 +66,22 @@ func (c *capturer) checkUnchanged(id string, inputs manifests.Inputs) error {
 	return nil
 }
 
-// earlierLabel returns the validation that an earlier capture under this name gave
-// the same inputs, under the same settings.
-func (c *capturer) earlierLabel(in *manifests.Instance) (manifests.Validation, bool) {
+// keepEarlierLabel gives an instance the validation and the pin that an earlier capture
+// under this name gave the same inputs, under the same settings.
+func (c *capturer) keepEarlierLabel(in *manifests.Instance) bool {
 	for _, old := range []*manifests.Instance{c.journal[in.ID], c.named.Find(in.ID)} {
-		if old == nil || !maps.Equal(old.Inputs, in.Inputs) || old.Validation.Status == manifests.Unvalidated {
+		if old == nil || !maps.Equal(old.Inputs, in.Inputs) || old.Validation.Status == manifests.Unvalidated || c.opts.Probe && !old.Validation.Probed {
 			continue
 		}
+		settings, err := trial.SaveSettings(c.store, trial.Pinned(c.opts.Settings, manifests.Settings{}, old.Pin), manifests.Settings{})
 		stale := slices.ContainsFunc(old.Validation.Results, func(d manifests.Digest) bool {
 			var res manifests.Result
-			return c.store.Load(d, &res) != nil || !c.opts.NoValidate && res.Inputs[manifests.InputSettings] != c.settings
+			return c.store.Load(d, &res) != nil || !c.opts.NoValidate && (err != nil || res.Inputs[manifests.InputSettings] != settings)
 		})
-		if !stale {
-			return old.Validation, true
+		if !stale && (c.opts.Settings.Date == "" || c.opts.Settings.Date == old.Pin.Date) {
+			in.Validation, in.Pin = old.Validation, old.Pin
+			return true
 		}
 	}
-	return manifests.Validation{}, false
+	return false
 }

@@ -2,10 +2,10 @@ package capture
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"reprise/internal/grade"
 	"reprise/internal/trial"
@@ -17,7 +17,8 @@ func (c *capturer) prepareValidation(ctx context.Context) (err error) {
 	if c.opts.NoValidate {
 		return nil
 	}
-	if c.settings, err = trial.SaveSettings(c.store, c.opts.Settings, manifests.Settings{}); err != nil {
+	anyPin := manifests.Pin{Date: dateOf(time.Now())} // only to check the settings
+	if _, err = trial.SaveSettings(c.store, trial.Pinned(c.opts.Settings, manifests.Settings{}, anyPin), manifests.Settings{}); err != nil {
 		return err
 	}
 	c.runner, err = trial.NewRunner(ctx, c.store, c.opts.Mount)
@@ -38,17 +39,11 @@ type control struct {
 }
 
 func (c *capturer) label(ctx context.Context, in *manifests.Instance) (manifests.Validation, error) {
-	if earlier, ok := c.earlierLabel(in); ok {
-		return earlier, nil
-	}
-	v := manifests.Validation{Status: manifests.Unvalidated}
-	if c.opts.NoValidate {
-		return v, nil
-	}
+	v, settings := manifests.Validation{Status: manifests.Unvalidated}, trial.Pinned(c.opts.Settings, manifests.Settings{}, in.Pin)
 	var done []control
 	for i, next := range controls {
 		c.report(Event{InstanceID: in.ID, Stage: "validating: " + next.name, Step: int64(i), Steps: int64(len(controls))})
-		got, d, err := c.runControl(ctx, in, next.gold, next.attempt)
+		got, d, err := c.runControl(ctx, in, settings, next.gold, next.attempt)
 		if err != nil {
 			return v, err
 		}
@@ -66,20 +61,30 @@ func (c *capturer) label(ctx context.Context, in *manifests.Instance) (manifests
 	return v, nil
 }
 
-func (c *capturer) runControl(ctx context.Context, in *manifests.Instance, gold bool, attempt int) (got control, d manifests.Digest, err error) {
+func (c *capturer) runControl(ctx context.Context, in *manifests.Instance, settings manifests.Settings, gold bool, attempt int) (got control, d manifests.Digest, err error) {
 	t := manifests.Trial{InstanceID: in.ID, Attempt: attempt, Inputs: maps.Clone(in.Inputs)}
-	t.Inputs[manifests.InputSettings] = c.settings
+	if t.Inputs[manifests.InputSettings], err = trial.SaveSettings(c.store, settings, manifests.Settings{}); err != nil {
+		return got, d, err
+	}
 	if !gold {
 		t.Inputs[manifests.InputPatch] = manifests.NoPatch()
 	}
 	if got.Result, err = c.runner.Try(ctx, in, t); err != nil {
 		return got, d, err
 	}
-	d, err = c.store.Save(got.Result)
-	if !got.Statuses.IsZero() {
-		err = errors.Join(err, c.store.Load(got.Statuses, &got.statuses))
+	if d, err = c.store.Save(got.Result); err == nil {
+		got, err = c.loadControl(d)
 	}
 	return got, d, err
+}
+
+func (c *capturer) loadControl(d manifests.Digest) (control, error) {
+	got := control{Result: new(manifests.Result)}
+	err := c.store.Load(d, got.Result)
+	if err == nil && !got.Statuses.IsZero() {
+		err = c.store.Load(got.Statuses, &got.statuses)
+	}
+	return got, err
 }
 
 // judge puts flaky first: the other labels would claim more than was seen.
@@ -101,14 +106,20 @@ func judge(tests *manifests.Tests, gold, none, goldAgain, noneAgain control) (ma
 	return manifests.Valid, "", nil
 }
 
-func flaky(name string, first, second control) (manifests.Status, string, []string) {
-	var moved []string
+// movedTests lists the tests that have two statuses.
+func movedTests(first, second control) []string {
+	moved := []string{}
 	for id, status := range first.statuses.Tests {
 		if other, ok := second.statuses.Tests[id]; ok && other != status {
 			moved = append(moved, id)
 		}
 	}
 	slices.Sort(moved)
+	return moved
+}
+
+func flaky(name string, first, second control) (manifests.Status, string, []string) {
+	moved := movedTests(first, second)
 	if first.Outcome == second.Outcome {
 		return manifests.Flaky, fmt.Sprintf("%s gave %s twice, with other test statuses", name, first.Outcome), moved
 	}

@@ -73,17 +73,14 @@ func (*Grader) format() Format { return FormatGrader }
 // Refs implements Document.
 func (*Grader) Refs() []Ref { return nil }
 
-// Level is a determinism level.
-type Level string
-
-// Isolated has no network, and fixed variables, host name, process ids,
-// addresses and CPU count.
-const Isolated Level = "isolated"
-
 // Settings are the limits and the determinism level of a replay.
 type Settings struct {
 	Header
 	Level Level `json:"level"`
+	// Seed is the first attempt's, as a decimal number below 2^64. Date is in RFC 3339
+	// form. Each is empty at a level that does not use it.
+	Seed string `json:"seed,omitempty"`
+	Date string `json:"date,omitempty"`
 	// Revision is raised whenever the level's behaviour changes.
 	Revision       int   `json:"revision"`
 	TimeoutSeconds int   `json:"timeout_seconds"`

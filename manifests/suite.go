@@ -44,6 +44,7 @@ type Instance struct {
 	GoldPath   StorePath  `json:"gold_path"`
 	Network    Network    `json:"network,omitzero"`
 	Image      Image      `json:"image" utf8:"replace"`
+	Pin        Pin        `json:"pin,omitzero"`
 	Validation Validation `json:"validation" utf8:"replace"`
 }
 
@@ -95,6 +96,9 @@ type Validation struct {
 	Tests []string `json:"tests,omitempty"`
 	// WantedHosts are the hosts that it asked for in vain.
 	WantedHosts []string `json:"wanted_hosts,omitempty"`
+	// Probed is set if other seeds, dates, CPU counts and levels were tried.
+	Probed  bool         `json:"probed,omitempty"`
+	Depends []Dependency `json:"depends_on,omitempty"`
 	// Results are the Result documents, in the order above.
 	Results []Digest `json:"results,omitempty"`
 }

@@ -62,6 +62,8 @@ type Choices struct {
 	Grader string
 	// Settings replace the defaults where they are not zero. Their Revision is not used.
 	Settings manifests.Settings
+	// Repeat is how many attempts each instance gets, each under the next seed. Zero means one, or as recorded.
+	Repeat int
 }
 
 // Plan returns a run whose trials are all pending. suite is the digest of the
@@ -72,10 +74,6 @@ func Plan(s *store.Store, suite manifests.Digest, patches Patches, c Choices) (*
 		return nil, err
 	}
 	if err := p.narrow(p.suite.IDs(), "the suite"); err != nil {
-		return nil, err
-	}
-	settings, err := trial.SaveSettings(s, c.Settings, manifests.Settings{})
-	if err != nil {
 		return nil, err
 	}
 	p.run.Patches = patches.source
@@ -90,7 +88,9 @@ func Plan(s *store.Store, suite manifests.Digest, patches Patches, c Choices) (*
 			patch = patches.every(in)
 		}
 		if !patch.IsZero() && p.inScope(in.ID) {
-			p.add(in, 1, manifests.Inputs{manifests.InputPatch: patch, manifests.InputSettings: settings})
+			if err := p.add(in, 1, manifests.Inputs{manifests.InputPatch: patch}); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return p.finish()
@@ -120,7 +120,6 @@ func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, 
 	}
 	p.run.Patches, p.run.Models = recorded.Patches, recorded.Models
 	p.run.Ignored = slices.Clone(recorded.Ignored)
-	settings := map[manifests.Digest]manifests.Digest{}
 	for _, t := range trials {
 		in := p.suite.Find(t.InstanceID)
 		if !p.inScope(t.InstanceID) {
@@ -129,22 +128,21 @@ func PlanAgain(s *store.Store, recorded *manifests.Run, suite manifests.Digest, 
 			p.miss(t.InstanceID)
 			continue
 		}
-		old := t.Inputs[manifests.InputSettings]
-		if settings[old].IsZero() {
-			if settings[old], err = p.amend(old); err != nil {
-				return nil, err
-			}
-		}
-		p.add(in, t.Attempt, manifests.Inputs{
+		err := p.add(in, t.Attempt, manifests.Inputs{
 			manifests.InputPatch:    t.Inputs[manifests.InputPatch],
 			manifests.InputGrader:   cmp.Or(t.Inputs[manifests.InputGrader], in.Inputs[manifests.InputGrader]),
-			manifests.InputSettings: settings[old],
+			manifests.InputSettings: t.Inputs[manifests.InputSettings],
 		})
+		if err != nil {
+			return nil, err
+		}
 	}
 	return p.finish()
 }
 
 func lacksPatch(t manifests.Trial) bool { return t.Inputs[manifests.InputPatch].IsZero() }
+
+const mostRepeats = 1000
 
 // planner builds a run.
 type planner struct {
@@ -153,10 +151,12 @@ type planner struct {
 	suite   manifests.Suite
 	grader  manifests.Digest // zero unless one was chosen
 	run     *manifests.Run
+	// settings has those that were stored, by what was chosen and what was recorded.
+	settings map[[2]manifests.Settings]manifests.Digest
 }
 
 func newPlanner(s *store.Store, suite manifests.Digest, c Choices) (*planner, error) {
-	p := &planner{store: s, choices: c, run: &manifests.Run{Suite: suite, Results: []manifests.Result{}}}
+	p := &planner{store: s, choices: c, settings: map[[2]manifests.Settings]manifests.Digest{}, run: &manifests.Run{Suite: suite, Results: []manifests.Result{}}}
 	err := s.Load(suite, &p.suite)
 	if err == nil && c.Grader != "" {
 		p.grader, err = trial.SaveGrader(s, c.Grader)
@@ -215,25 +215,40 @@ func (p *planner) miss(id string) {
 	}
 }
 
-// amend applies the chosen settings to recorded ones.
-func (p *planner) amend(recorded manifests.Digest) (manifests.Digest, error) {
+// settingsFor applies the choices and an instance's pin to the recorded settings, which may be zero.
+func (p *planner) settingsFor(in *manifests.Instance, recorded manifests.Digest) (_ manifests.Digest, err error) {
 	var base manifests.Settings
 	if !recorded.IsZero() {
 		if err := p.store.Load(recorded, &base); err != nil {
 			return manifests.Digest{}, err
 		}
 	}
-	return trial.SaveSettings(p.store, p.choices.Settings, base)
+	key := [2]manifests.Settings{trial.Pinned(p.choices.Settings, base, in.Pin), base}
+	if p.settings[key].IsZero() {
+		p.settings[key], err = trial.SaveSettings(p.store, key[0], base)
+	}
+	return p.settings[key], err
 }
 
-// add plans a trial with the instance's inputs, but for those given.
-func (p *planner) add(in *manifests.Instance, attempt int, given manifests.Inputs) {
+// add plans a trial with the instance's inputs, but for those given, and its repeats.
+func (p *planner) add(in *manifests.Instance, attempt int, given manifests.Inputs) (err error) {
 	inputs := maps.Clone(in.Inputs)
 	maps.Copy(inputs, given)
 	if !p.grader.IsZero() {
 		inputs[manifests.InputGrader] = p.grader
 	}
-	p.run.Pending = append(p.run.Pending, manifests.Trial{InstanceID: in.ID, Attempt: attempt, Inputs: inputs})
+	if inputs[manifests.InputSettings], err = p.settingsFor(in, given[manifests.InputSettings]); err != nil {
+		return err
+	}
+	if p.choices.Repeat > mostRepeats {
+		return fmt.Errorf("%d repeats are over the limit of %d", p.choices.Repeat, mostRepeats)
+	} else if p.choices.Repeat > 0 && attempt > 1 {
+		return nil // the first attempt has planned them all
+	}
+	for n := attempt; n <= max(attempt, p.choices.Repeat); n++ {
+		p.run.Pending = append(p.run.Pending, manifests.Trial{InstanceID: in.ID, Attempt: n, Inputs: inputs})
+	}
+	return nil
 }
 
 func (p *planner) finish() (*manifests.Run, error) {

@@ -37,6 +37,7 @@ labelled. The same command resumes.`,
 			if !opts.NoValidate {
 				a.warnOfFewCPUs(&work)
 				a.warnOfHostLimits()
+				a.warnOfLowerDefault(&work)
 			}
 			return a.withStore(cmd.Context(), true, func(s *store.Store) error { return a.capture(cmd.Context(), s, args[0], opts) })
 		},
@@ -46,6 +47,8 @@ labelled. The same command resumes.`,
 	cmd.Flags().BoolVar(&opts.NoValidate, "no-validate", false, "do not run the instances")
 	cmd.Flags().StringSliceVar(&opts.AllowHosts, "allow-host", nil, "record HTTP and HTTPS traffic to this `host`, HOST:PORT or *.DOMAIN; repeat it for more")
 	cmd.Flags().BoolVar(&indexes, "allow-indexes", false, "allow the usual package indexes, such as PyPI's and npm's")
+	cmd.Flags().BoolVar(&opts.Probe, "probe", false, "also run gold under other seeds, dates, CPU counts and levels, and pin what it needs")
+	cmd.MarkFlagsMutuallyExclusive("probe", "no-validate")
 	return a.jsonFlag(cmd)
 }
 

@@ -47,8 +47,7 @@ func (w *workFlags) add(cmd *cobra.Command, noun string) {
 	f.VarP((*positive)(&w.workers), "workers", "j", "work on `N` instances at once (default one for each CPU, up to 8)")
 	f.VarP((*positive)(&w.settings.TimeoutSeconds), "timeout", "t", "`seconds` that an instance's tests may take (default "+strconv.Itoa(trial.DefaultTimeout)+")")
 	f.Var((*positive)(&w.settings.CPUs), "cpus", "the tests see `N` CPUs (default "+strconv.Itoa(trial.DefaultCPUs)+")")
-	f.StringVar((*string)(&w.settings.Level), "determinism", "", "the determinism `level` (default "+string(manifests.Isolated)+")")
-	completeFlag(cmd, "determinism", string(manifests.Isolated))
+	levelFlags(cmd, &w.settings)
 	mountFlag(cmd, &w.mount)
 	_ = cmd.MarkFlagRequired("name")
 }

@@ -22,6 +22,7 @@ type replayFlags struct {
 	suite, grader string
 	from, storeB  string
 	swap          []string
+	repeat        int
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -53,6 +54,7 @@ the score, and 2 if some instance ended in an infra_error.`,
 	cmd.Flags().BoolVar(&f.noPatch, "no-patch", false, "run the tests with no patch")
 	cmd.Flags().StringVar(&f.suite, "suite", "", "for a run: use the environments and tests of this `suite`")
 	cmd.Flags().StringVar(&f.grader, "grader", "", "the grader's `name` (default each instance's own)")
+	cmd.Flags().Var((*positive)(&f.repeat), "repeat", "run each patch `N` times, under N seeds, and name the tests that disagree")
 	cmd.Flags().StringVar(&f.from, "from", "", "for a run: the other `run` that --swap takes from")
 	cmd.Flags().StringArrayVar(&f.swap, "swap", nil, "`what` to take from the other run: an input, a package, a path or a URL; repeat it for more")
 	storeBFlag(cmd, &f.storeB, "the other run")
@@ -73,7 +75,7 @@ func (a *app) plan(ctx context.Context, s *store.Store, ref string, f *replayFla
 	if n.Name == f.name || f.from == f.name && f.storeB == "" {
 		return nil, usagef("--name %s would replace what is being replayed: choose another name", f.name)
 	}
-	choices := replay.Choices{IDs: f.ids, Grader: f.grader, Settings: f.settings}
+	choices := replay.Choices{IDs: f.ids, Grader: f.grader, Settings: f.settings, Repeat: f.repeat}
 	hasPatches := f.gold || f.noPatch || f.predictions != ""
 	switch {
 	case f.storeB != "" && f.from == "":
@@ -92,6 +94,7 @@ func (a *app) plan(ctx context.Context, s *store.Store, ref string, f *replayFla
 		return nil, err
 	}
 	a.warnOfFewCPUs(&f.workFlags)
+	a.warnOfLowerDefault(&f.workFlags)
 	return replay.Plan(s, n.Manifest, patches, choices)
 }
 
@@ -117,6 +120,7 @@ func (a *app) planAgain(s *store.Store, n *named, f *replayFlags, c replay.Choic
 		a.warnf("%s has no patch for %s, which will count as not resolved: %s", n.Name, count(len(unknown), "instance"), some(unknown))
 	}
 	a.warnOfFewCPUs(&f.workFlags)
+	a.warnOfLowerDefault(&f.workFlags)
 	return plan, nil
 }
 
@@ -161,6 +165,9 @@ func (a *app) patches(f *replayFlags) (replay.Patches, error) {
 
 func (a *app) replay(ctx context.Context, s *store.Store, plan *manifests.Run, f *replayFlags) error {
 	a.warnOfHostLimits()
+	if err := a.warnOfPins(s, plan, f.settings); err != nil {
+		return err
+	}
 	p := a.newProgress("replay")
 	run, err := replay.Execute(ctx, s, plan, replay.Options{
 		Name: f.name, Force: f.force, Workers: f.workers, Mount: f.mount,

@@ -23,6 +23,7 @@ type runView struct {
 	Models        []string          `json:"models"`
 	Score         replay.Score      `json:"score"`
 	Results       []resultView      `json:"results"`
+	Unsteady      []replay.Unsteady `json:"unsteady"`
 	Pending       []string          `json:"pending"`
 	Ignored       []string          `json:"ignored"`
 }
@@ -48,6 +49,9 @@ func (a *app) viewRun(s *store.Store, n *named) (runView, error) {
 	if v.ResultsDigest = known(digest); err != nil {
 		v.NoDigest = err.Error()
 	}
+	if v.Unsteady, err = replay.Disagreements(s, run); err != nil {
+		return v, err
+	}
 	for i := 0; a.json && i < len(run.Results); i++ {
 		view, err := viewResult(s, &run.Results[i])
 		if err != nil {
@@ -71,6 +75,7 @@ func (a *app) printRun(run *manifests.Run, v runView, d depth) {
 		scoreRows(run, v.Score),
 		[][]string{{"results_digest", digest}})...)
 	a.instanceTable("OUTCOME", runRows(run, d))
+	a.printUnsteady(v.Unsteady)
 }
 
 // pendingWord is what a run's trials without a result are called. Those of an imported run will never get one.
@@ -125,6 +130,13 @@ func scoreRows(run *manifests.Run, score replay.Score) [][]string {
 	}
 }
 
+func attemptName(t manifests.Trial) string {
+	if t.Attempt > 1 {
+		return fmt.Sprintf("%s, attempt %d", t.InstanceID, t.Attempt)
+	}
+	return t.InstanceID
+}
+
 func runRows(run *manifests.Run, d depth) (rows [][]string) {
 	for i := range run.Results {
 		res := &run.Results[i]
@@ -133,11 +145,11 @@ func runRows(run *manifests.Run, d depth) (rows [][]string) {
 			note = fmt.Sprintf("[%s] %s", strings.Join(flags, ", "), note)
 		}
 		if d == everyInstance || res.Observation.Detail != "" {
-			rows = append(rows, []string{res.InstanceID, string(res.Outcome), note})
+			rows = append(rows, []string{attemptName(res.Trial), string(res.Outcome), note})
 		}
 	}
 	for _, t := range run.Pending {
-		rows = append(rows, []string{t.InstanceID, strings.TrimPrefix(pendingWord(run), "with "), ""})
+		rows = append(rows, []string{attemptName(t), strings.TrimPrefix(pendingWord(run), "with "), ""})
 	}
 	return rows
 }

@@ -22,19 +22,22 @@ type suiteView struct {
 }
 
 type instanceView struct {
-	InstanceID  string             `json:"instance_id"`
-	Status      manifests.Status   `json:"status"`
-	Reason      string             `json:"reason,omitempty"`
-	Tests       []string           `json:"tests_at_fault"`
-	Closure     string             `json:"closure"`
-	Layers      []manifests.Digest `json:"layers"`
-	TestsPath   string             `json:"tests_path"`
-	GoldPath    string             `json:"gold_path"`
-	NetworkPath string             `json:"network_path,omitempty"`
-	WantedHosts []string           `json:"wanted_hosts"`
-	Image       string             `json:"image"`
-	ImageDigest manifests.Digest   `json:"image_digest"`
-	Inputs      manifests.Inputs   `json:"inputs"`
+	InstanceID  string                 `json:"instance_id"`
+	Status      manifests.Status       `json:"status"`
+	Reason      string                 `json:"reason,omitempty"`
+	Tests       []string               `json:"tests_at_fault"`
+	Closure     string                 `json:"closure"`
+	Layers      []manifests.Digest     `json:"layers"`
+	TestsPath   string                 `json:"tests_path"`
+	GoldPath    string                 `json:"gold_path"`
+	NetworkPath string                 `json:"network_path,omitempty"`
+	WantedHosts []string               `json:"wanted_hosts"`
+	Image       string                 `json:"image"`
+	ImageDigest manifests.Digest       `json:"image_digest"`
+	Inputs      manifests.Inputs       `json:"inputs"`
+	Pin         manifests.Pin          `json:"pin"`
+	Probed      bool                   `json:"probed"`
+	Depends     []manifests.Dependency `json:"depends_on"`
 	// Parts are there only when one instance is shown.
 	Parts []partView `json:"parts,omitempty"`
 }
@@ -52,6 +55,7 @@ func viewInstance(s *store.Store, in *manifests.Instance, env *manifests.Environ
 	}
 	return instanceView{
 		InstanceID: in.ID, Status: in.Validation.Status, Reason: in.Validation.Reason, Tests: list(in.Validation.Tests),
+		Pin: in.Pin, Probed: in.Validation.Probed, Depends: list(in.Validation.Depends),
 		Closure: env.Root.Path, Layers: env.Layers, TestsPath: in.TestsPath.Path, GoldPath: in.GoldPath.Path,
 		NetworkPath: in.Network.Path.Path, WantedHosts: list(in.Validation.WantedHosts),
 		Image: in.Image.Reference, ImageDigest: in.Image.Digest, Inputs: in.Inputs,
@@ -129,8 +133,13 @@ func suiteRows(suite *manifests.Suite, d depth) (rows [][]string) {
 		if len(v.Tests) > 0 {
 			note += ": " + some(v.Tests)
 		}
-		if d == everyInstance || note != "" {
-			rows = append(rows, []string{suite.Instances[i].ID, string(v.Status), note})
+		notes := slices.DeleteFunc(append([]string{note}, describeFragility(&suite.Instances[i])...), func(line string) bool { return line == "" })
+		if d == everyInstance || len(notes) > 0 {
+			notes = append(notes, "")[:max(len(notes), 1)]
+			rows = append(rows, []string{suite.Instances[i].ID, string(v.Status), notes[0]})
+			for _, more := range notes[1:] {
+				rows = append(rows, []string{"", "", more})
+			}
 		}
 	}
 	for _, f := range suite.Failures {
@@ -159,8 +168,10 @@ func (a *app) showInstance(s *store.Store, n *named, id string) error {
 			[][]string{{"instance", id}, {"status", string(v.Status)}, {"reason", v.Reason}},
 			repeated("tests at fault", v.Tests),
 			repeated("wanted hosts", v.WantedHosts),
+			repeated("fragility", describeFragility(in)),
 			[][]string{
 				{"image", fmt.Sprintf("%s (%s)", v.Image, v.ImageDigest)},
+				{"date", in.Pin.Date},
 				{"repository", env.Config.Repository},
 				{"closure", fmt.Sprintf("%s, of %s", v.Closure, count(len(env.Parts), "store path"))},
 				{"layers", fmt.Sprint(len(v.Layers))},

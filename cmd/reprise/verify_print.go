@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprise/manifests"
 	"reprise/verify"
 )
 
@@ -108,7 +109,7 @@ func (a *app) printDrift(drift []verify.Drift) {
 
 func (a *app) printFinding(f *verify.Finding) {
 	a.printf("")
-	a.printf("%s: %s (%s -> %s)", f.InstanceID, f.Change, f.OutcomeA, f.OutcomeB)
+	a.printf("%s: %s (%s -> %s)", attemptName(manifests.Trial{InstanceID: f.InstanceID, Attempt: f.Attempt}), f.Change, f.OutcomeA, f.OutcomeB)
 	var rows [][]string
 	if f.Cause != "" {
 		rows = append(rows, []string{"  cause", fmt.Sprintf("%s (%s)", f.Summary(), strings.Join(append([]string{string(f.Basis)}, f.Flags...), ", "))})

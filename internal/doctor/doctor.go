@@ -67,7 +67,7 @@ func Examine(ctx context.Context, dir string) Report {
 		mount = Check{"mount", Limited, "copy: each environment is first copied out of the store, with the same results",
 			"To save that time and disk, use a recent kernel, and a store on a file system with user xattrs."}
 	}
-	r.Checks = append(r.Checks, mount, checkCPUs(len(sandbox.CPUs())))
+	r.Checks = append(r.Checks, mount, checkLevels(), checkCPUs(len(sandbox.CPUs())))
 	if limits := sandbox.HostLimits(); len(limits) > 0 {
 		r.Checks = append(r.Checks, Check{"limits", Limited, "tests get at most " + strings.Join(limits, ", "),
 			"That can change a verdict. Lift these hard limits where they are set: a shell's profile, a job script or limits.conf."})
@@ -85,6 +85,14 @@ func checkStore(s *store.Store, h host) Check {
 		c.Status, c.Remedy = Limited, "One real image takes a few GiB. Run `reprise store gc`, or name a larger disk with --store."
 	}
 	return c
+}
+
+func checkLevels() Check {
+	if err := trial.CanTrace(); err != nil {
+		return Check{"levels", Limited, "only isolated: " + err.Error(),
+			"The levels seeded, dated and logical need ptrace on amd64. Runs at those cannot be replayed here, and new ones get another digest."}
+	}
+	return Check{Name: "levels", Status: OK, Detail: "isolated, seeded, dated and logical"}
 }
 
 func checkCPUs(n int) Check {

@@ -40,7 +40,7 @@ func (s *supervisor) exec(req *execRequest) (int, error) {
 		Dir:   req.Dir,
 		Env:   req.Env,
 		Files: []uintptr{st.childInput.Fd(), st.childOutput.Fd(), st.childOutput.Fd()},
-		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: req.Terminal != nil},
+		Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: req.Terminal != nil, Ptrace: s.tracer != nil},
 	})
 	_, _ = st.childInput.Close(), st.childOutput.Close()
 	if errno, ok := errors.AsType[syscall.Errno](err); ok && slices.Contains(cannotStart, errno) {
@@ -61,10 +61,11 @@ func (s *supervisor) exec(req *execRequest) (int, error) {
 		defer close(copied)
 		s.relay(st.output)
 	}()
-	status, err := reap(pid)
-	close(ended)
-	_ = st.output.SetReadDeadline(time.Now().Add(lingerTime))
-	<-copied
+	status, err := s.finish(pid, req.Args, func() <-chan struct{} {
+		close(ended)
+		_ = st.output.SetReadDeadline(time.Now().Add(lingerTime))
+		return copied
+	})
 	// Nothing inside can kill process 1. It closes its files before the kernel kills the rest.
 	if ready(s.lifeline, 0, 0) {
 		return 0, errors.New("the sandbox was killed from outside")

@@ -1,6 +1,10 @@
 package sandbox
 
-import "io/fs"
+import (
+	"io/fs"
+
+	"reprise/internal/tracer"
+)
 
 // chunkSize is a pipe's capacity.
 const chunkSize = 64 << 10
@@ -8,6 +12,7 @@ const chunkSize = 64 << 10
 // request is a message to the supervisor, with one field set. Start comes first.
 type request struct {
 	Start *Spec
+	Trace *tracer.Config
 	Exec  *execRequest
 	File  *fileRequest
 	// Socket is answered by a descriptor, and then a reply.

@@ -18,6 +18,8 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+
+	"reprise/internal/tracer"
 )
 
 // Hostname is the host name inside every sandbox.
@@ -114,6 +116,15 @@ func (s *Sandbox) call(ctx context.Context, req request, output io.Writer, sent 
 	}
 	s.Close()
 	return reply{}, fmt.Errorf("the sandbox's supervisor ended (%v): %w %s", s.supervisor.ProcessState, err, strings.TrimSpace(s.stderr.String()))
+}
+
+// Trace puts every later command under a tracer, which gives it its randomness, listings and clock.
+func (s *Sandbox) Trace(ctx context.Context, c tracer.Config) error {
+	r, err := s.call(ctx, request{Trace: &c}, io.Discard, nil)
+	if err == nil && r.Error != "" {
+		err = fmt.Errorf("start the tracer: %s", r.Error)
+	}
+	return err
 }
 
 // Command is a program to run as the sandbox's root.

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
+
+	"reprise/internal/tracer"
 )
 
 // Taking over here makes any program that imports this package, a test or a
@@ -27,7 +29,9 @@ type supervisor struct {
 	replying sync.Mutex
 	enc      *gob.Encoder
 
-	// process1 is the host's id for the sandbox's first process.
+	// tracer is nil unless commands are traced.
+	tracer *tracer.Tracer
+	// process1 is a pidfd for the sandbox's first process, whose id the tracer may have reaped.
 	process1 atomic.Int64
 	// lifeline is the writing end of a pipe that only process 1 reads.
 	lifeline int
@@ -55,6 +59,10 @@ func supervise() {
 				if failed := new(StartError); errors.As(err, &failed) {
 					r.Step, r.Error = failed.Step, failed.Reason
 				}
+			}
+		case req.Trace != nil:
+			if err := s.trace(req.Trace); err != nil {
+				r.Error = err.Error()
 			}
 		case req.Exec != nil:
 			var err error
@@ -105,9 +113,8 @@ func (s *supervisor) reply(r reply) {
 // reaped only once they are all gone, so the supervisor's exit proves that they are.
 func (s *supervisor) end() {
 	s.ending.Lock() // for good
-	if pid := int(s.process1.Load()); pid != 0 {
-		_ = unix.Kill(pid, unix.SIGKILL)
-		_, _ = reap(pid)
+	if fd := int(s.process1.Load()); fd > 0 && unix.PidfdSendSignal(fd, unix.SIGKILL, nil, 0) == nil {
+		reapAll()
 	}
 	unix.Exit(0) // os.Exit would pause for the race detector, in a test
 }
@@ -128,7 +135,9 @@ func (s *supervisor) setUp(spec *Spec) error {
 		return err
 	}
 	pid, err := s.startProcess1()
-	s.process1.Store(int64(pid))
+	if fd, openErr := unix.PidfdOpen(pid, 0); openErr == nil { // if not, its lifeline ends it
+		s.process1.Store(int64(fd))
+	}
 	if err != nil {
 		return err
 	}

@@ -40,3 +40,10 @@ func reap(pid int) (status unix.WaitStatus, err error) {
 	}
 	return status, os.NewSyscallError("wait4", err)
 }
+
+// reapAll waits for every child to end, and every traced process, which process 1 waits for too.
+func reapAll() {
+	for err := error(nil); err == nil || errors.Is(err, unix.EINTR); {
+		_, err = unix.Wait4(-1, nil, unix.WALL, nil)
+	}
+}

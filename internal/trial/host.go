@@ -47,6 +47,12 @@ func hostFacts(way rootfs.Way) map[string]string {
 // CPU, up to 8. More than that would need more memory than many hosts have.
 func Workers(n int) int { return cmp.Or(max(n, 0), min(hostCPUs(), 8)) }
 
+// OtherCPUs returns the fewest CPUs and the most, up to 8, that this host can give, but for n. Zero is the default.
+func OtherCPUs(n int) []int {
+	n = cmp.Or(n, min(DefaultCPUs, hostCPUs()))
+	return slices.DeleteFunc(slices.Compact([]int{1, min(hostCPUs(), 8)}), func(other int) bool { return other == n })
+}
+
 // cpuPool spreads sandboxes over the host's CPUs.
 type cpuPool struct {
 	mu   sync.Mutex

@@ -34,9 +34,6 @@ var graders = map[string]grader{
 	Strict1:   {1, (*job).applyStrictly, false},
 }
 
-// levels maps each determinism level to its revision.
-var levels = map[manifests.Level]int{manifests.Isolated: 1}
-
 // The settings that nobody chose.
 const (
 	DefaultTimeout = 1800 // seconds, as in the official harness
@@ -65,14 +62,12 @@ func unknownGrader(name string) error {
 // in chosen comes from base or, if zero there too, is the default for this host.
 func SaveSettings(s *store.Store, chosen, base manifests.Settings) (manifests.Digest, error) {
 	settings := manifests.Settings{
-		Level:          cmp.Or(chosen.Level, base.Level, manifests.Isolated),
 		TimeoutSeconds: cmp.Or(chosen.TimeoutSeconds, base.TimeoutSeconds, DefaultTimeout),
 		CPUs:           cmp.Or(chosen.CPUs, base.CPUs, min(DefaultCPUs, hostCPUs())),
 		LogBytes:       cmp.Or(chosen.LogBytes, base.LogBytes, logLimit),
 	}
-	settings.Revision = levels[settings.Level]
-	if chosen.Level == "" {
-		settings.Revision = cmp.Or(base.Revision, settings.Revision)
+	if err := chooseLevel(&settings, chosen, base); err != nil {
+		return manifests.Digest{}, err
 	}
 	if err := checkSettings(settings); err != nil {
 		return manifests.Digest{}, err
@@ -84,11 +79,9 @@ func SaveSettings(s *store.Store, chosen, base manifests.Settings) (manifests.Di
 func hostCPUs() int { return max(1, len(sandbox.CPUs())) }
 
 func checkSettings(s manifests.Settings) error {
-	switch revision, ok := levels[s.Level]; {
-	case !ok:
-		return fmt.Errorf("this reprise has no determinism level %.80q: it has %s", s.Level, slices.Sorted(maps.Keys(levels)))
-	case s.Revision != revision:
-		return fmt.Errorf("level %s was recorded at revision %d, and this reprise has revision %d", s.Level, s.Revision, revision)
+	switch err := checkLevel(s); {
+	case err != nil:
+		return err
 	case s.TimeoutSeconds < 1 || s.TimeoutSeconds > maxTimeout:
 		return fmt.Errorf("a timeout of %d seconds is not between 1 and %d", s.TimeoutSeconds, maxTimeout)
 	case s.CPUs < 1 || s.CPUs > hostCPUs():

@@ -89,5 +89,8 @@ func (r *Runner) inside(ctx context.Context, j *job, do func() error) error {
 		return err
 	}
 	defer j.box.Close()
+	if err := j.trace(ctx); err != nil {
+		return err
+	}
 	return j.withNetwork(ctx, r.recorder, do)
 }
