@@ -33,8 +33,11 @@ func (c *comparison) infer(f *Finding) error {
 		f.suspectAll("one input differs, but validation found each test that moved to be flaky")
 	case len(f.Inputs) == 1:
 		f.blame(f.Inputs[0], "no other input differs")
-	case f.either(manifests.Timeout, manifests.OutOfMemory):
-		f.conclude(Infrastructure, "every input is equal, and one side ran out of time or memory")
+	case trial.MetLimit(f.a.Result) || trial.MetLimit(f.b.Result):
+		f.conclude(Infrastructure, "every input is equal, and one side went over a limit")
+		if trial.CameClose(f.a.Result, f.b.Result) || trial.CameClose(f.b.Result, f.a.Result) {
+			f.Evidence += " that the other came close to"
+		}
 	case f.a.Observation.Host[trial.HostLimits] != f.b.Observation.Host[trial.HostLimits]:
 		f.conclude(Infrastructure, "every input is equal, and one host had lower limits")
 	default:

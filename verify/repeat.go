@@ -10,6 +10,7 @@ import (
 	"reprise/internal/drift"
 	"reprise/internal/stats"
 	"reprise/internal/swap"
+	"reprise/internal/trial"
 	"reprise/manifests"
 )
 
@@ -103,14 +104,14 @@ func counts(sides ...repeated) string {
 
 // metLimit reports whether a result may say more of the host than of its inputs.
 func metLimit(res *manifests.Result) bool {
-	return slices.Contains([]manifests.Outcome{manifests.Timeout, manifests.OutOfMemory, manifests.InfraError}, res.Outcome)
+	return res.Outcome == manifests.InfraError || trial.MetLimit(res)
 }
 
 func (q *inquiry) callFlaky(a, b repeated) {
 	q.f.conclude(Flaky, counts(a, b))
 	failed := func(res *manifests.Result) bool { return res.Outcome != manifests.Resolved && !metLimit(res) }
 	if !slices.ContainsFunc([]repeated{a, b}, func(side repeated) bool { return side.mixed() && slices.ContainsFunc(side.results, failed) }) {
-		q.f.conclude(Infrastructure, counts(a, b)+"; where a side disagreed with itself, it ran out of time or memory")
+		q.f.conclude(Infrastructure, counts(a, b)+"; where a side disagreed with itself, it went over a limit")
 	}
 	q.f.Suspects = q.wholeInputs()
 }

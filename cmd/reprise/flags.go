@@ -48,6 +48,7 @@ func (w *workFlags) add(cmd *cobra.Command, noun string) {
 	f.VarP((*positive)(&w.settings.TimeoutSeconds), "timeout", "t", "`seconds` that an instance's tests may take (default "+strconv.Itoa(trial.DefaultTimeout)+")")
 	f.Var((*positive)(&w.settings.CPUs), "cpus", "the tests see `N` CPUs (default "+strconv.Itoa(trial.DefaultCPUs)+")")
 	levelFlags(cmd, &w.settings)
+	limitFlags(cmd, &w.settings)
 	mountFlag(cmd, &w.mount)
 	_ = cmd.MarkFlagRequired("name")
 }

@@ -25,7 +25,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"reprise": main, intruderName: intrude})
+	testscript.Main(m, map[string]func(){"reprise": main, intruderName: intrude, gluttonName: glut})
 }
 
 type testKey struct{}

@@ -30,6 +30,8 @@ type resultView struct {
 	Unrecorded   []string                        `json:"unrecorded"`
 	Started      string                          `json:"started,omitempty"`
 	Milliseconds int64                           `json:"milliseconds"`
+	CPU          int64                           `json:"cpu_milliseconds,omitempty"`
+	PeakMemory   int64                           `json:"peak_memory_bytes,omitempty"`
 	Host         map[string]string               `json:"host,omitempty"`
 }
 
@@ -46,7 +48,7 @@ func viewResult(s *store.Store, res *manifests.Result) (resultView, error) {
 		Detail: o.Detail, Flags: list(o.Flags), Digest: res.Digest(), Inputs: res.Inputs, Tests: statuses.Tests,
 		Log: known(o.Log), MaskedLog: known(o.MaskedLog), AppliedBy: o.AppliedBy, Tree: o.Tree, Install: list(o.Install),
 		Unrecorded: list(o.Unrecorded),
-		Started:    o.Started, Milliseconds: o.Milliseconds, Host: o.Host,
+		Started:    o.Started, Milliseconds: o.Milliseconds, CPU: o.CPUMilliseconds, PeakMemory: o.PeakMemoryBytes, Host: o.Host,
 	}, nil
 }
 
@@ -76,7 +78,9 @@ func (a *app) showResult(s *store.Store, n *named, id string) error {
 	how := [][]string{
 		{"grader", fmt.Sprintf("%s, revision %d", grader.Name, grader.Revision)},
 		{"settings", fmt.Sprintf("%s, %s, timeout %d s", settings.Level, count(settings.CPUs, "CPU"), settings.TimeoutSeconds)},
+		{"limits", describeLimits(&settings)},
 		{"ran", fmt.Sprintf("%s, for %.1f s", v.Started, float64(v.Milliseconds)/1000)},
+		{"used", describeUsage(&res.Observation)},
 	}
 	if n.imported() {
 		// Which list a test is in was not kept, and a failure counts in either.

@@ -57,6 +57,8 @@ func (h host) remedy(err error) string {
 	switch {
 	case h.read("proc/sys/kernel/ostype") != "Linux":
 		return "Replay needs Linux, with /proc mounted. On another system, use a virtual machine."
+	case step == sandbox.StepCgroup:
+		return cgroupRemedy
 	case h.oldKernel():
 		return "Replay needs Linux 5.11 or later. Upgrade the kernel, or use a virtual machine."
 	case step == sandbox.StepOwner:

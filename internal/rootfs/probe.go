@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"reprise/internal/quota"
 	"reprise/internal/sandbox"
 	"reprise/manifests"
 	"reprise/store"
@@ -38,7 +39,7 @@ func Probe(ctx context.Context, s *store.Store, way Way) error {
 		return err
 	}
 	r := &RootFS{store: s, way: way, tree: &store.Tree{Dir: scratch.dir}}
-	box, err := r.Enter(ctx, scratch, sandbox.CPUs())
+	box, err := r.Enter(ctx, scratch, sandbox.CPUs(), quota.Modest())
 	if err != nil {
 		return err
 	}

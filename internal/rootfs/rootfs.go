@@ -15,6 +15,7 @@ import (
 
 	"reprise/internal/disk"
 	"reprise/internal/filetree"
+	"reprise/internal/quota"
 	"reprise/internal/sandbox"
 	"reprise/manifests"
 	"reprise/nix"
@@ -156,8 +157,8 @@ func (s *Scratch) Remove() { _ = disk.RemoveAll(s.dir) }
 
 // Enter starts a sandbox on the given host CPUs, with the files that Docker
 // would add to a container.
-func (r *RootFS) Enter(ctx context.Context, scratch *Scratch, cpus []int) (*sandbox.Sandbox, error) {
-	spec := sandbox.Spec{Lower: filepath.Join(r.tree.Dir, lowerDir), Scratch: scratch.dir, CPUs: cpus}
+func (r *RootFS) Enter(ctx context.Context, scratch *Scratch, cpus []int, limits quota.Amounts) (*sandbox.Sandbox, error) {
+	spec := sandbox.Spec{Lower: filepath.Join(r.tree.Dir, lowerDir), Scratch: scratch.dir, CPUs: cpus, Limits: limits}
 	if r.way == Skeleton {
 		spec.Data = r.store.ObjectsDir()
 	}

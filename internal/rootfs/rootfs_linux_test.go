@@ -13,6 +13,7 @@ import (
 	"reprise/capture"
 	"reprise/internal/hostimage"
 	"reprise/internal/imagetest"
+	"reprise/internal/quota"
 	"reprise/internal/rootfs"
 	"reprise/internal/sandbox"
 	"reprise/internal/suitetest"
@@ -60,7 +61,7 @@ func (c *captured) sh(t *testing.T, way rootfs.Way, script string) string {
 	scratch, err := root.NewScratch(t.Context())
 	must(t, err)
 	defer scratch.Remove()
-	box, err := root.Enter(t.Context(), scratch, sandbox.CPUs()[:1])
+	box, err := root.Enter(t.Context(), scratch, sandbox.CPUs()[:1], quota.Modest())
 	must(t, err)
 	defer box.Close()
 	var out bytes.Buffer

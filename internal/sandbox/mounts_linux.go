@@ -59,7 +59,7 @@ func mountRoot(spec *Spec) error {
 
 // mountKernelFiles fills dev and sys, and masks proc, below the current folder.
 func mountKernelFiles(spec *Spec) error {
-	return errors.Join(mountDev(), mountSys(len(spec.CPUs)), maskProc())
+	return errors.Join(mountDev(), mountMachine(spec), mountSys(len(spec.CPUs)), maskProc())
 }
 
 func mountDev() error {

@@ -14,8 +14,10 @@ const sigsetSize = 8
 
 // process1Args holds all that process 1 touches, since it cannot allocate.
 type process1Args struct {
-	proc     *byte     // "proc": the source, the mount point and the type
-	ignore   [4]uint64 // a struct sigaction with SIG_IGN
+	proc     *byte  // "proc": the source, the mount point and the type
+	sigchld  uint64 // a signal set
+	awaited  [2]unix.PollFd
+	signal   unix.SignalfdSiginfo
 	lifeline [2]int
 	report   int
 	errno    byte
@@ -31,8 +33,9 @@ func (s *supervisor) startProcess1() (int, error) {
 	if err := unix.Unshare(unix.CLONE_NEWPID); err != nil {
 		return 0, &StartError{Step: StepNamespaces, Reason: err.Error()}
 	}
-	args := &process1Args{proc: &[]byte("proc\x00")[0], ignore: [4]uint64{1}}
-	if err := unix.Pipe2(args.lifeline[:], unix.O_CLOEXEC); err != nil { // its writing end stays open for good
+	args := &process1Args{proc: &[]byte("proc\x00")[0], sigchld: 1 << (unix.SIGCHLD - 1)}
+	args.awaited = [2]unix.PollFd{{Fd: 0, Events: unix.POLLIN}, {Fd: 1, Events: unix.POLLIN}} // the lifeline, and SIGCHLD
+	if err := unix.Pipe2(args.lifeline[:], unix.O_CLOEXEC); err != nil {                      // its writing end stays open for good
 		return 0, err
 	}
 	defer unix.Close(args.lifeline[0])
@@ -82,11 +85,17 @@ func forkProcess1(a *process1Args) (uintptr, syscall.Errno) {
 	proc, status := uintptr(unsafe.Pointer(a.proc)), uintptr(unsafe.Pointer(&a.errno))
 	_, _, errno = syscall.RawSyscall6(unix.SYS_MOUNT, proc, proc, proc, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOEXEC, 0, 0)
 	a.errno = byte(errno)
-	_, _, _ = syscall.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGCHLD), uintptr(unsafe.Pointer(&a.ignore)), 0, sigsetSize, 0, 0)
 	_, _, _ = syscall.RawSyscall6(unix.SYS_DUP3, uintptr(a.lifeline[0]), 0, 0, 0, 0, 0)
 	_, _, _ = syscall.RawSyscall6(unix.SYS_WRITE, uintptr(a.report), status, 1, 0, 0, 0)
 	_, _, _ = syscall.RawSyscall6(unix.SYS_CLOSE_RANGE, 1, uintptr(^uint32(0)), 0, 0, 0, 0)
-	_, _, _ = syscall.RawSyscall6(unix.SYS_READ, 0, status, 1, 0, 0, 0)
+	// Ignoring SIGCHLD would reap orphans too, but their CPU time would be lost.
+	_, _, _ = syscall.RawSyscall6(unix.SYS_SIGNALFD4, ^uintptr(0), uintptr(unsafe.Pointer(&a.sigchld)), sigsetSize, unix.SFD_NONBLOCK, 0, 0)
+	for a.awaited[0].Revents == 0 {
+		_, _, _ = syscall.RawSyscall6(unix.SYS_READ, 1, uintptr(unsafe.Pointer(&a.signal)), unsafe.Sizeof(a.signal), 0, 0, 0)
+		if pid, _, errno = syscall.RawSyscall6(unix.SYS_WAIT4, ^uintptr(0), 0, unix.WNOHANG|unix.WALL, 0, 0, 0); pid == 0 || errno != 0 {
+			_, _, _ = syscall.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&a.awaited)), uintptr(len(a.awaited)), 0, 0, 0, 0)
+		}
+	}
 	for {
 		_, _, _ = syscall.RawSyscall6(unix.SYS_EXIT_GROUP, 0, 0, 0, 0, 0, 0)
 	}

@@ -11,14 +11,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"strings"
 	"sync"
 
+	"reprise/internal/quota"
 	"reprise/internal/tracer"
 )
 
@@ -36,6 +37,8 @@ type Spec struct {
 	Scratch string
 	// CPUs are the host's CPUs that programs start on.
 	CPUs []int
+	// Limits must all be set. Going over one ends the sandbox, as Usage then says.
+	Limits quota.Amounts
 }
 
 // The folders of Spec.Scratch.
@@ -54,6 +57,7 @@ const (
 	StepOverlay    Step = "mount the overlay"
 	StepProc       Step = "mount /proc"
 	StepOwner      Step = "choose a user id"
+	StepCgroup     Step = "set its limits"
 	StepSetUp      Step = "set up"
 )
 
@@ -76,13 +80,31 @@ type Sandbox struct {
 
 	sending sync.Mutex
 	enc     *gob.Encoder
+
+	guard interface {
+		End()
+		Close(supervisor *os.ProcessState) quota.Usage
+	}
+	closing sync.Once
+	usage   quota.Usage
 }
 
 // Close ends every process of the sandbox, and returns once they are gone. If
 // this process is killed instead, they end too.
 func (s *Sandbox) Close() {
+	s.closing.Do(func() {
+		s.hangUp()
+		_ = s.supervisor.Wait() // a failure has shown in the call that it broke
+		s.usage = s.guard.Close(s.supervisor.ProcessState)
+	})
+}
+
+// Usage returns what the sandbox used, once it is closed.
+func (s *Sandbox) Usage() quota.Usage { return s.usage }
+
+func (s *Sandbox) hangUp() {
+	s.guard.End()
 	_ = s.conn.Close()
-	_ = s.supervisor.Wait() // a failure has shown in the call that it broke
 }
 
 func (s *Sandbox) send(req request) error {
@@ -94,7 +116,7 @@ func (s *Sandbox) send(req request) error {
 // call sends a request and waits for its last reply. Any failure but the reply's
 // own leaves the sandbox fit only for Close.
 func (s *Sandbox) call(ctx context.Context, req request, output io.Writer, sent func()) (reply, error) {
-	defer context.AfterFunc(ctx, func() { _ = s.conn.Close() })()
+	defer context.AfterFunc(ctx, s.hangUp)()
 	err := s.send(req)
 	if err == nil && sent != nil {
 		sent()
@@ -108,7 +130,8 @@ func (s *Sandbox) call(ctx context.Context, req request, output io.Writer, sent 
 			return r, nil
 		}
 		if _, err := output.Write(r.Data); err != nil {
-			return r, errors.Join(err, s.conn.Close())
+			s.hangUp()
+			return r, err
 		}
 	}
 	if ctx.Err() != nil {

@@ -36,15 +36,23 @@ func Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 		return nil, errors.Join(err, theirs.Close())
 	}
 	s := &Sandbox{conn: conn.(*net.UnixConn), enc: gob.NewEncoder(conn), dec: gob.NewDecoder(conn)}
-	err = s.launch(theirs)
+	guard, err := newGuarded(spec.Limits)
+	if err != nil {
+		return nil, errors.Join(err, theirs.Close(), conn.Close())
+	}
+	s.guard = guard
+	err = s.launch(theirs, guard)
 	_ = theirs.Close()
 	if err != nil {
 		_ = conn.Close()
+		guard.Close(nil)
 		return nil, err
 	}
 	r, err := s.call(ctx, request{Start: &spec}, io.Discard, nil)
 	if err == nil && r.Error != "" {
 		err = &StartError{Step: r.Step, Reason: r.Error}
+	} else if err == nil {
+		err = guard.begin(&spec)
 	}
 	if err != nil {
 		s.Close()
@@ -53,7 +61,7 @@ func Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) launch(control *os.File) error {
+func (s *Sandbox) launch(control *os.File, guard *guarded) error {
 	uid, gid, err := Owner()
 	if err != nil {
 		return err
@@ -68,7 +76,7 @@ func (s *Sandbox) launch(control *os.File) error {
 		Env:        []string{},
 		Dir:        "/",
 		Stderr:     &s.stderr,
-		ExtraFiles: []*os.File{control, binary},
+		ExtraFiles: []*os.File{control, binary, guard.theirs},
 		SysProcAttr: &syscall.SysProcAttr{
 			Setsid:      true, // away from the host's terminal and its signals
 			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
@@ -76,6 +84,7 @@ func (s *Sandbox) launch(control *os.File) error {
 			GidMappings: []syscall.SysProcIDMap{{HostID: gid, Size: 1}},
 		},
 	}
+	guard.Place(s.supervisor.SysProcAttr)
 	if uid != os.Geteuid() {
 		// Root's supervisor starts under an id that its namespace does not map, in
 		// order to open the store. Without these, exec would leave it powerless.
@@ -93,7 +102,9 @@ func (s *Sandbox) launch(control *os.File) error {
 		}
 		started <- s.supervisor.Start()
 	}()
-	if err := <-started; err != nil {
+	if err := <-started; err != nil && s.supervisor.SysProcAttr.UseCgroupFD {
+		return &StartError{Step: StepCgroup, Reason: fmt.Sprint("enter a cgroup and new namespaces: ", errors.Unwrap(err))}
+	} else if err != nil {
 		return &StartError{Step: StepNamespaces, Reason: fmt.Sprint(errors.Unwrap(err))}
 	}
 	return nil

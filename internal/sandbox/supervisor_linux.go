@@ -127,6 +127,7 @@ func (s *supervisor) setUp(spec *Spec) error {
 	}
 	_ = unix.Close(binaryFD)
 	unix.Umask(0o022)
+	volunteer()
 	if err := mountRoot(spec); err != nil {
 		return err
 	}
@@ -141,7 +142,7 @@ func (s *supervisor) setUp(spec *Spec) error {
 	if err != nil {
 		return err
 	}
-	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, setLimits, confine} {
+	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, setLimits, submit, confine} {
 		if err := step(spec); err != nil {
 			return err
 		}

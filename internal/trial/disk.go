@@ -48,7 +48,8 @@ func watchDisk(dir string) (stop func() int64) {
 // distrust returns an error if a full disk may be why a patch failed, whoever filled it.
 func distrust(res *manifests.Result, leastFree int64) error {
 	complained := slices.Contains(res.Observation.Flags, flagNoSpace)
-	if res.Outcome != manifests.Resolved && (leastFree < fullDisk || complained && leastFree < tightDisk) {
+	ownFault := slices.Contains(res.Observation.Flags, flagDiskLimit)
+	if res.Outcome != manifests.Resolved && !ownFault && (leastFree < fullDisk || complained && leastFree < tightDisk) {
 		return fmt.Errorf("the store's disk ran out of space, so the outcome %s cannot be trusted", res.Outcome)
 	}
 	return nil

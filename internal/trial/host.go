@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reprise/internal/quota"
 	"reprise/internal/rootfs"
 	"reprise/internal/sandbox"
 	"reprise/internal/version"
@@ -29,6 +30,7 @@ func hostFacts(way rootfs.Way) map[string]string {
 		"architecture": runtime.GOARCH,
 		"cpus":         strconv.Itoa(hostCPUs()),
 		"mount":        string(way),
+		"limits_by":    quota.Way(),
 	}
 	if uts := new(unix.Utsname); unix.Uname(uts) == nil {
 		facts["kernel"] = printable(unix.ByteSliceToString(uts.Release[:]))

@@ -39,7 +39,6 @@ const (
 	DefaultTimeout = 1800 // seconds, as in the official harness
 	DefaultCPUs    = 2
 	maxTimeout     = 30 * 24 * 3600
-	logLimit       = 256 << 20
 )
 
 // Graders lists the names of the graders.
@@ -64,8 +63,9 @@ func SaveSettings(s *store.Store, chosen, base manifests.Settings) (manifests.Di
 	settings := manifests.Settings{
 		TimeoutSeconds: cmp.Or(chosen.TimeoutSeconds, base.TimeoutSeconds, DefaultTimeout),
 		CPUs:           cmp.Or(chosen.CPUs, base.CPUs, min(DefaultCPUs, hostCPUs())),
-		LogBytes:       cmp.Or(chosen.LogBytes, base.LogBytes, logLimit),
+		LogBytes:       cmp.Or(chosen.LogBytes, base.LogBytes, DefaultLog),
 	}
+	fillLimits(&settings, chosen, base)
 	if err := chooseLevel(&settings, chosen, base); err != nil {
 		return manifests.Digest{}, err
 	}
@@ -89,7 +89,7 @@ func checkSettings(s manifests.Settings) error {
 	case s.LogBytes < 1:
 		return fmt.Errorf("a log limit of %d bytes leaves no room", s.LogBytes)
 	}
-	return nil
+	return checkLimits(s)
 }
 
 // rules loads the grader and the settings of a trial, and refuses those that

@@ -63,7 +63,7 @@ func (r *Runner) try(ctx context.Context, in *manifests.Instance, res *manifests
 	}
 	return r.inside(ctx, j, func() error {
 		leastFree := watchDisk(r.store.Dir())
-		err := j.run(ctx)
+		err := j.settle(j.run(ctx))
 		if early, ok := errors.AsType[*ending](err); ok {
 			res.Outcome, res.Observation.Detail, err = early.outcome, early.detail, nil
 		}
@@ -85,7 +85,7 @@ func (r *Runner) inside(ctx context.Context, j *job, do func() error) error {
 	defer scratch.Remove()
 	cpus := r.cpus.take(j.settings.CPUs)
 	defer r.cpus.release(cpus)
-	if j.box, err = root.Enter(ctx, scratch, cpus); err != nil {
+	if j.box, err = root.Enter(ctx, scratch, cpus, j.limits()); err != nil {
 		return err
 	}
 	defer j.box.Close()

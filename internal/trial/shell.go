@@ -43,6 +43,9 @@ func (r *Runner) Visit(ctx context.Context, in *manifests.Instance, t manifests.
 		if err == nil {
 			code, err = j.box.Exec(ctx, c)
 		}
+		if j.box.Close(); len(j.box.Usage().Exceeded) > 0 {
+			return j.overLimit(j.box.Usage().Exceeded[0])
+		}
 		return err
 	})
 	return code, err

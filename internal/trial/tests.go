@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"time"
 
 	"reprise/internal/grade"
 	"reprise/manifests"
@@ -63,6 +64,10 @@ func (j *job) timed(ctx context.Context, c command) (output []byte, exitCode int
 	ctx, cancel := within(ctx, j.settings.TimeoutSeconds, "the tests")
 	defer cancel()
 	out := j.newLog()
-	exitCode, err = j.exec(ctx, c, out)
+	start := time.Now()
+	if exitCode, err = j.exec(ctx, c, out); err == nil {
+		j.flagIfNear(flagTimeLimit, time.Since(start).Milliseconds(), int64(j.settings.TimeoutSeconds)*1000)
+		j.flagIfNear(flagLogLimit, int64(out.Len()), j.settings.LogBytes)
+	}
 	return out.Bytes(), exitCode, err
 }

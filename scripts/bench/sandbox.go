@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"reprise/internal/quota"
 	"reprise/internal/rootfs"
 	"reprise/internal/sandbox"
 	"reprise/manifests"
@@ -106,7 +107,7 @@ func (b *bench) round(ctx context.Context, s *store.Store, doc manifests.Digest,
 }
 
 func runTrue(ctx context.Context, root *rootfs.RootFS, scratch *rootfs.Scratch) error {
-	box, err := root.Enter(ctx, scratch, sandbox.CPUs())
+	box, err := root.Enter(ctx, scratch, sandbox.CPUs(), quota.Modest())
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ trap 'sleep 1; busybox poweroff -f' EXIT
 export PATH=/opt:/usr/bin:/usr/sbin REPRISE_CI=1
 mount -t proc proc /proc
 mount -t sysfs sys /sys
+mount -t cgroup2 cgroup /sys/fs/cgroup
 mount -t devtmpfs dev /dev
 mkdir /dev/pts
 mount -t devpts pts /dev/pts
@@ -19,5 +20,6 @@ for id in 0 61001; do
 	"$@" reprise demo >/tmp/demo 2>&1 || { cat /tmp/demo && false; }
 	"$@" rootfs.test
 done
-reprise.test -test.v -test.run "^Test(Patch|Intruder)" | grep -v "^=== "
+echo +memory +pids >/sys/fs/cgroup/cgroup.subtree_control
+REPRISE_TEST_CGROUP=/sys/fs/cgroup reprise.test -test.v -test.run "^Test(Patch|Intruder|Limits|Cgroup)" | grep -v "^=== "
 echo "the guest passed"

@@ -50,7 +50,7 @@ make_disk() {
 unpack_kernel "$@"
 make_initramfs
 make_disk
-timeout 900 qemu-system-x86_64 -m 3072 -smp 2 -nic none -display none -serial stdio -no-reboot \
+timeout 1800 qemu-system-x86_64 -m 3072 -smp 2 -nic none -display none -serial stdio -no-reboot \
 	-kernel "$work"/kernel/boot/vmlinuz* -initrd "$work/initramfs.cpio" -drive "file=$work/disk,format=raw,if=virtio" \
 	-append 'console=ttyS0 loglevel=0 panic=-1' </dev/null | tee "$work/console"
 grep -q '^the guest passed' "$work/console"

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package quota
+
+// Way returns how limits would be enforced.
+func Way() string { return ByWatcher }
