@@ -76,6 +76,25 @@ func TestFindings(t *testing.T) {
 	}
 }
 
+func TestALimitOnOneSide(t *testing.T) {
+	for _, c := range []struct {
+		passing, failing string
+		outcome          manifests.Outcome
+		want             string
+	}{
+		{"near_time_limit", "", manifests.Timeout, "infrastructure: every input is equal, and one side went over a limit that the other came close to"},
+		{"near_disk_limit", "disk_limit", manifests.Unresolved, "infrastructure: every input is equal, and one side went over a limit that the other came close to"},
+		{"near_disk_limit", "memory_limit", manifests.OutOfMemory, "infrastructure: every input is equal, and one side went over a limit"},
+		{"near_memory_limit", "near_memory_limit", manifests.Unresolved, "flaky: every input is equal"},
+	} {
+		a, b := result("x", manifests.Resolved), result("x", c.outcome)
+		a.Observation.Flags, b.Observation.Flags = []string{c.passing}, []string{c.failing}
+		if f := compare(t, run(a), run(b)).Instances[0]; string(f.Cause)+": "+f.Evidence != c.want {
+			t.Errorf("%+v: got %s: %s", c, f.Cause, f.Evidence)
+		}
+	}
+}
+
 func TestAnotherDenominatorIsAnotherResult(t *testing.T) {
 	half, whole := run(result("a", manifests.Resolved)), run(result("a", manifests.Resolved))
 	half.Scope, whole.Scope = []string{"a", "b"}, []string{"a"}

@@ -35,7 +35,6 @@ labelled. The same command resumes.`,
 				opts.AllowHosts = append(opts.AllowHosts, capture.PackageIndexes()...)
 			}
 			if !opts.NoValidate {
-				a.warnOfFewCPUs(&work)
 				a.warnOfHostLimits()
 				a.warnOfLowerDefault(&work)
 			}

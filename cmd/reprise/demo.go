@@ -74,6 +74,9 @@ func (a *app) demo(ctx context.Context, dir string) error {
 	defer func() { _ = os.Chdir(start) }()
 	a.printf("# The example is a small shell library with two bugs, in an image made from this host's /bin/sh.")
 	for _, step := range demoSteps {
+		if n := fewerCPUs(); n > 0 && !strings.HasPrefix(step.command, "verify") {
+			step.command += fmt.Sprint(" --cpus ", n)
+		}
 		a.printf("")
 		a.printf("# %s", step.comment)
 		a.printf("$ reprise %s", step.command)

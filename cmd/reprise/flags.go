@@ -72,10 +72,3 @@ func mountFlag(cmd *cobra.Command, way *string) {
 	cmd.Flags().StringVar(way, "mount", os.Getenv("REPRISE_MOUNT"), "the `way` to mount: skeleton or copy (default $REPRISE_MOUNT, else the first that works)")
 	completeFlag(cmd, "mount", string(rootfs.Skeleton), string(rootfs.Copy))
 }
-
-// warnOfFewCPUs says so when this host lowers a default, since that changes each result's digest.
-func (a *app) warnOfFewCPUs(w *workFlags) {
-	if n := len(sandbox.CPUs()); w.settings.CPUs == 0 && 0 < n && n < trial.DefaultCPUs {
-		a.warnf("this host gives %s, so the results are those of --cpus %d, not of the default %d", count(n, "CPU"), n, trial.DefaultCPUs)
-	}
-}

@@ -148,8 +148,5 @@ var appetites = map[string]func(amount int) any{
 		fmt.Println("computed")
 		return nil
 	},
-	"machine": func(int) any {
-		fmt.Println("go", runtime.NumCPU())
-		return nil
-	},
+	"count-cpus": func(int) any { return got(fmt.Println("go", runtime.NumCPU())) },
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"reprise/internal/sandbox"
 	"reprise/internal/trial"
 	"reprise/manifests"
 )
@@ -60,4 +61,13 @@ func describeUsage(o *manifests.Observation) string {
 		used += ", " + iec(o.PeakMemoryBytes) + " of memory at the peak"
 	}
 	return used
+}
+
+// fewerCPUs is this host's number of CPUs if that is below the default, and otherwise 0.
+// It is for commands whose results nobody compares with another host's.
+func fewerCPUs() int {
+	if n := len(sandbox.CPUs()); n < trial.DefaultCPUs {
+		return n
+	}
+	return 0
 }

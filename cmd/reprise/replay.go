@@ -93,7 +93,6 @@ func (a *app) plan(ctx context.Context, s *store.Store, ref string, f *replayFla
 	if err != nil {
 		return nil, err
 	}
-	a.warnOfFewCPUs(&f.workFlags)
 	a.warnOfLowerDefault(&f.workFlags)
 	return replay.Plan(s, n.Manifest, patches, choices)
 }
@@ -119,7 +118,6 @@ func (a *app) planAgain(s *store.Store, n *named, f *replayFlags, c replay.Choic
 	if len(unknown) > 0 {
 		a.warnf("%s has no patch for %s, which will count as not resolved: %s", n.Name, count(len(unknown), "instance"), some(unknown))
 	}
-	a.warnOfFewCPUs(&f.workFlags)
 	a.warnOfLowerDefault(&f.workFlags)
 	return plan, nil
 }

@@ -78,7 +78,7 @@ func trialToVisit(s *store.Store, ref, id string) (*manifests.Instance, manifest
 	}
 	t.Inputs = maps.Clone(in.Inputs)
 	t.Inputs[manifests.InputPatch] = manifests.NoPatch()
-	t.Inputs[manifests.InputSettings], err = trial.SaveSettings(s, trial.Pinned(manifests.Settings{}, manifests.Settings{}, in.Pin), manifests.Settings{})
+	t.Inputs[manifests.InputSettings], err = trial.SaveSettings(s, trial.Pinned(manifests.Settings{CPUs: fewerCPUs()}, manifests.Settings{}, in.Pin), manifests.Settings{})
 	return in, t, err
 }
 

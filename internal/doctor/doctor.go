@@ -98,7 +98,7 @@ func checkLevels() Check {
 func checkCPUs(n int) Check {
 	if n < trial.DefaultCPUs {
 		return Check{"cpus", Limited, fmt.Sprintf("%d, and runs are recorded with %d by default", n, trial.DefaultCPUs),
-			fmt.Sprintf("Replay such a run with --cpus %d. It can then be equivalent, but not identical.", n)}
+			fmt.Sprintf("Give capture and replay --cpus %d. A run can then be equivalent to one with the default, but not identical.", n)}
 	}
 	return Check{Name: "cpus", Status: OK, Detail: fmt.Sprint(n)}
 }

@@ -11,7 +11,9 @@ import (
 	"reprise/internal/demo"
 	"reprise/internal/disk"
 	"reprise/internal/rootfs"
+	"reprise/internal/sandbox"
 	"reprise/internal/testenv"
+	"reprise/internal/trial"
 	"reprise/store"
 )
 
@@ -45,6 +47,9 @@ func Store(t testing.TB) *store.Store {
 // NeedSandbox skips the test unless this host can mount in the given way.
 func NeedSandbox(t testing.TB, way rootfs.Way) {
 	t.Helper()
+	if len(sandbox.CPUs()) < trial.DefaultCPUs {
+		testenv.Lacks(t, "needs Linux and %d CPUs", trial.DefaultCPUs)
+	}
 	err := rootfs.Probe(t.Context(), Store(t), way)
 	if err != nil && way == rootfs.Skeleton && rootfs.Probe(t.Context(), Store(t), rootfs.Copy) == nil {
 		t.Skipf("this kernel cannot mount a skeleton: %v", err)

@@ -51,7 +51,7 @@ func Workers(n int) int { return cmp.Or(max(n, 0), min(hostCPUs(), 8)) }
 
 // OtherCPUs returns the fewest CPUs and the most, up to 8, that this host can give, but for n. Zero is the default.
 func OtherCPUs(n int) []int {
-	n = cmp.Or(n, min(DefaultCPUs, hostCPUs()))
+	n = cmp.Or(n, DefaultCPUs)
 	return slices.DeleteFunc(slices.Compact([]int{1, min(hostCPUs(), 8)}), func(other int) bool { return other == n })
 }
 

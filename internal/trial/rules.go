@@ -62,7 +62,7 @@ func unknownGrader(name string) error {
 func SaveSettings(s *store.Store, chosen, base manifests.Settings) (manifests.Digest, error) {
 	settings := manifests.Settings{
 		TimeoutSeconds: cmp.Or(chosen.TimeoutSeconds, base.TimeoutSeconds, DefaultTimeout),
-		CPUs:           cmp.Or(chosen.CPUs, base.CPUs, min(DefaultCPUs, hostCPUs())),
+		CPUs:           cmp.Or(chosen.CPUs, base.CPUs, DefaultCPUs),
 		LogBytes:       cmp.Or(chosen.LogBytes, base.LogBytes, DefaultLog),
 	}
 	fillLimits(&settings, chosen, base)
@@ -85,7 +85,7 @@ func checkSettings(s manifests.Settings) error {
 	case s.TimeoutSeconds < 1 || s.TimeoutSeconds > maxTimeout:
 		return fmt.Errorf("a timeout of %d seconds is not between 1 and %d", s.TimeoutSeconds, maxTimeout)
 	case s.CPUs < 1 || s.CPUs > hostCPUs():
-		return fmt.Errorf("the settings ask for %d CPUs, and this host can give 1 to %d", s.CPUs, hostCPUs())
+		return fmt.Errorf("the settings ask for %d CPUs, and this host can give 1 to %d: --cpus sets another number, and so other inputs", s.CPUs, hostCPUs())
 	case s.LogBytes < 1:
 		return fmt.Errorf("a log limit of %d bytes leaves no room", s.LogBytes)
 	}
