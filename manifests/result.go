@@ -54,7 +54,8 @@ type Observation struct {
 	// Tree is the git tree id of the repository once the patch was applied.
 	Tree    string    `json:"tree,omitempty"`
 	Install []Install `json:"install,omitempty"`
-	// Unrecorded are the requests that had no answer, as "METHOD URL", and the host names that did not resolve.
+	// Unrecorded are the requests that had no answer, as "METHOD URL", the host names
+	// that did not resolve, and the closed ports of those that did, as "*:PORT".
 	Unrecorded []string `json:"unrecorded,omitempty"`
 
 	// Log is the raw output of the tests.

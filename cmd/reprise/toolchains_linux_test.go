@@ -46,13 +46,23 @@ var toolchains = map[string]func(toolchain){
 	"go": func(c toolchain) {
 		c.program("/opt/bin/go", c.ask("go", "env", "GOROOT")+"/bin/go")
 	},
+	"java": func(c toolchain) {
+		const home = "/usr/lib/jvm/host"
+		java, err := filepath.EvalSymlinks(testenv.Program(c.t, "java"))
+		c.ts.Check(err)
+		jdk := filepath.Join(java, "../..")
+		c.program(home+"/bin/java", java)
+		c.folder(home+"/lib", jdk+"/lib", "*.jsa", "src.zip", "ct.sym")
+		c.folder(home+"/conf", jdk+"/conf")
+		c.libraries(jdk + "/lib/server/libjvm.so")
+	},
 	"git": func(c toolchain) {
 		c.program("/opt/bin/git", testenv.Program(c.t, "git"))
 		c.program("/opt/bin/git-remote-https", c.ask("git", "--exec-path")+"/git-remote-https")
 	},
 }
 
-// toolchain LAYOUT ROOT NAME makes an image of a folder, with sh and this host's pip, npm, go or git in /opt.
+// toolchain LAYOUT ROOT NAME makes an image of a folder, with sh and this host's pip, npm, go, git or java.
 func cmdToolchain(ts *testscript.TestScript, _ bool, args []string) {
 	c := toolchain{ts, ts.Value(testKey{}).(testing.TB), hostimage.Files{}}
 	c.folder("/", ts.MkAbs(args[1]))

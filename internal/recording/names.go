@@ -1,6 +1,8 @@
 package recording
 
 import (
+	"context"
+	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
@@ -8,10 +10,40 @@ import (
 	"strings"
 
 	"golang.org/x/net/dns/dnsmessage"
+
+	"reprise/internal/sandbox"
 )
 
 // nameServer is where a resolver asks when resolv.conf is empty.
 var nameServer = netip.MustParseAddrPort("127.0.0.1:53")
+
+// Hosts returns the lines that the sandbox's /etc/hosts needs.
+func (s *Server) Hosts() string {
+	var lines strings.Builder
+	for _, name := range s.names {
+		if (Endpoint{Host: name}).address() == sharedAddress {
+			fmt.Fprintf(&lines, "%s\t%s\n", sharedAddress, name)
+		}
+	}
+	return lines.String()
+}
+
+func (s *Server) serveNames(ctx context.Context, box *sandbox.Sandbox) error {
+	stop, err := box.WatchLookups(ctx, s.noteLookup)
+	if err != nil {
+		return err
+	}
+	if s.closers = append(s.closers, stop); !slices.ContainsFunc(s.source.endpoints(), Endpoint.isWildcard) {
+		return nil
+	}
+	conn, err := box.ListenPacket(ctx, nameServer)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() { _ = conn.Close() })
+	go s.resolve(conn)
+	return nil
+}
 
 // parseLookup returns a query for a host's address, and that host.
 func parseLookup(packet []byte) (m dnsmessage.Message, host string, ok bool) {

@@ -63,33 +63,31 @@ func Serve(ctx context.Context, box *sandbox.Sandbox, source Source) (*Server, e
 }
 
 func (s *Server) start(ctx context.Context, box *sandbox.Sandbox) error {
-	addresses, names, wild := map[netip.AddrPort]bool{}, map[string]bool{}, false
+	addresses, names := map[netip.AddrPort]bool{}, map[string]bool{}
 	for _, e := range s.source.endpoints() {
 		addresses[netip.AddrPortFrom(e.address(), e.Port)] = true
-		if e.address() == sharedAddress { // so that a request by the other scheme is listed too
+		if e.address() == sharedAddress { // so that a request by the other scheme is listed in full
 			addresses[netip.AddrPortFrom(sharedAddress, 80)], addresses[netip.AddrPortFrom(sharedAddress, 443)] = true, true
 		}
-		if strings.HasPrefix(e.Host, "*") {
-			wild = true
-		} else {
+		if !e.isWildcard() {
 			names[e.Host] = true
 		}
 	}
 	if s.names = slices.Sorted(maps.Keys(names)); len(addresses) > maxListeners {
 		return fmt.Errorf("the network needs %d ports and addresses, over the limit of %d", len(addresses), maxListeners)
 	}
-	stop, err := box.WatchLookups(ctx, s.noteLookup)
+	if err := s.serveNames(ctx, box); err != nil || len(addresses) == 0 {
+		return err
+	}
+	stop, err := box.WatchConnections(ctx, sharedAddress, func(port uint16) {
+		if !addresses[netip.AddrPortFrom(sharedAddress, port)] {
+			s.miss(fmt.Sprintf("*:%d", port))
+		}
+	})
 	if err != nil {
 		return err
 	}
-	if s.closers = append(s.closers, stop); wild {
-		conn, err := box.ListenPacket(ctx, nameServer)
-		if err != nil {
-			return err
-		}
-		s.closers = append(s.closers, func() { _ = conn.Close() })
-		go s.resolve(conn)
-	}
+	s.closers = append(s.closers, stop)
 	web := &http.Server{Handler: http.HandlerFunc(s.handle), ErrorLog: log.New(io.Discard, "", 0), DisableGeneralOptionsHandler: true}
 	s.closers = append(s.closers, func() { _ = web.Close() })
 	config := &tls.Config{GetCertificate: s.certificate, NextProtos: []string{"http/1.1"}, SessionTicketsDisabled: true}
@@ -102,17 +100,6 @@ func (s *Server) start(ctx context.Context, box *sandbox.Sandbox) error {
 		go func() { _ = web.Serve(either) }()
 	}
 	return nil
-}
-
-// Hosts returns the lines that the sandbox's /etc/hosts needs.
-func (s *Server) Hosts() string {
-	var lines strings.Builder
-	for _, name := range s.names {
-		if (Endpoint{Host: name}).address() == sharedAddress {
-			fmt.Fprintf(&lines, "%s\t%s\n", sharedAddress, name)
-		}
-	}
-	return lines.String()
 }
 
 // certificate is for every known host if the client names none, as for an address.
@@ -186,9 +173,9 @@ func (s *Server) miss(what string) {
 	}
 }
 
-// Close returns, sorted, each request that had no answer as "METHOD URL", and each
-// other name that was looked up. With an error, an answer was lost to the store,
-// and what the sandbox did cannot be relied on.
+// Close returns, sorted, each request that had no answer as "METHOD URL", each other
+// name that was looked up, and each other port of a known name as "*:PORT". With an error, an
+// answer was lost to the store, and what the sandbox did cannot be relied on.
 func (s *Server) Close() (missed []string, err error) {
 	for _, stop := range s.closers {
 		stop()

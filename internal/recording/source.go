@@ -45,11 +45,10 @@ var usualPorts = map[string]string{"http": "80", "https": "443"}
 // Covers reports whether e, whose host may start with "*.", stands for other.
 func (e Endpoint) Covers(other Endpoint) bool { return e.Port == other.Port && e.names(other.Host) }
 
+func (e Endpoint) isWildcard() bool { return strings.HasPrefix(e.Host, "*.") }
+
 func (e Endpoint) names(host string) bool {
-	if suffix, wild := strings.CutPrefix(e.Host, "*"); wild {
-		return strings.HasSuffix(host, suffix)
-	}
-	return e.Host == host
+	return e.Host == host || e.isWildcard() && strings.HasSuffix(host, e.Host[1:])
 }
 
 // sharedAddress is where every name but localhost leads, in a sandbox.

@@ -14,4 +14,6 @@ const (
 	socketDatagram = "udp"
 	// socketLookups gets a copy of each datagram to port 53, whether or not anything listens there.
 	socketLookups = "lookups"
+	// socketConnections gets a copy of the first packet of each connection to an address.
+	socketConnections = "connections"
 )

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -34,42 +33,7 @@ func (s *Sandbox) ListenPacket(ctx context.Context, address netip.AddrPort) (net
 	return net.FilePacketConn(f)
 }
 
-// WatchLookups passes each DNS query that a program sends to see, one at a time,
-// until stop has returned. It takes no port, and a query fails as it would unwatched.
-func (s *Sandbox) WatchLookups(ctx context.Context, see func(query []byte)) (stop func(), err error) {
-	f, err := s.socket(ctx, socketRequest{Kind: socketLookups})
-	if err != nil {
-		return nil, err
-	}
-	raw, err := f.SyscallConn()
-	if err != nil {
-		return nil, errors.Join(err, f.Close())
-	}
-	const udpHeader, largest, mostQueued = 8, 2048, 4096
-	drain := func(fd uintptr) {
-		packet := make([]byte, largest)
-		for range mostQueued { // a program may never stop sending
-			n, err := unix.Read(int(fd), packet)
-			if err != nil {
-				return
-			}
-			if start := int(packet[0]&0xf)*4 + udpHeader; start < n {
-				see(packet[start:n])
-			}
-		}
-	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_ = raw.Read(func(fd uintptr) bool { drain(fd); return false })
-	}()
-	return func() {
-		_ = f.SetReadDeadline(time.Now())
-		<-done
-		_ = raw.Control(drain)
-		_ = f.Close()
-	}, nil
-}
+var errNoSocket = errors.New("the sandbox cannot have a socket")
 
 // socket relies on the control socket being quiet between calls: the one byte that
 // carries the descriptor comes before the reply, so the decoder never reads it.
@@ -89,7 +53,7 @@ func (s *Sandbox) socket(ctx context.Context, req socketRequest) (*os.File, erro
 		_ = f.Close()
 		return nil, err
 	case r.Error != "":
-		return nil, fmt.Errorf("open a socket for %s in the sandbox: %s", req.Kind, r.Error)
+		return nil, fmt.Errorf("%w: %s", errNoSocket, r.Error)
 	case f == nil:
 		return nil, errors.New("receive a socket from the sandbox: too many open files")
 	}
@@ -112,19 +76,21 @@ func (s *supervisor) sendSocket(req *socketRequest) (r reply) {
 }
 
 func openSocket(req *socketRequest) (int, error) {
-	kind, protocol := unix.SOCK_RAW, unix.IPPROTO_UDP
+	kind, protocol := unix.SOCK_STREAM, 0
 	switch req.Kind {
-	case socketStream:
-		kind, protocol = unix.SOCK_STREAM, 0
 	case socketDatagram:
 		kind = unix.SOCK_DGRAM
+	case socketLookups:
+		kind, protocol = unix.SOCK_RAW, unix.IPPROTO_UDP
+	case socketConnections:
+		kind, protocol = unix.SOCK_RAW, unix.IPPROTO_TCP
 	}
 	fd, err := unix.Socket(unix.AF_INET, kind|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, protocol)
 	if err != nil {
 		return -1, os.NewSyscallError("socket", err)
 	}
 	if kind == unix.SOCK_RAW {
-		err = keepOnlyLookups(fd)
+		err = filterPackets(fd, req)
 	} else if err = bind(fd, req.Address); err == nil && kind == unix.SOCK_STREAM {
 		err = os.NewSyscallError("listen", unix.Listen(fd, unix.SOMAXCONN))
 	}
@@ -133,19 +99,6 @@ func openSocket(req *socketRequest) (int, error) {
 		return -1, err
 	}
 	return fd, nil
-}
-
-func keepOnlyLookups(fd int) error {
-	const dnsPort, portOffset = 53, 2
-	program := []unix.SockFilter{
-		{Code: unix.BPF_LDX | unix.BPF_B | unix.BPF_MSH}, // the length of the IP header
-		{Code: unix.BPF_LD | unix.BPF_H | unix.BPF_IND, K: portOffset},
-		{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: dnsPort, Jf: 1},
-		{Code: unix.BPF_RET | unix.BPF_K, K: ^uint32(0)},
-		{Code: unix.BPF_RET | unix.BPF_K},
-	}
-	filter := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-	return os.NewSyscallError("setsockopt", unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &filter))
 }
 
 func bind(fd int, address netip.AddrPort) error {

@@ -22,3 +22,8 @@ func (*Sandbox) ListenPacket(context.Context, netip.AddrPort) (net.PacketConn, e
 func (*Sandbox) WatchLookups(context.Context, func([]byte)) (stop func(), err error) {
 	return nil, unsupported()
 }
+
+// WatchConnections fails, as Start does.
+func (*Sandbox) WatchConnections(context.Context, netip.Addr, func(uint16)) (stop func(), err error) {
+	return nil, unsupported()
+}

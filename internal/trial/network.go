@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"reprise/internal/recording"
-	"reprise/internal/rootfs"
 	"reprise/internal/sandbox"
 	"reprise/manifests"
 )
@@ -59,14 +58,6 @@ func (j *job) withNetwork(ctx context.Context, rec *recording.Recorder, do func(
 	return cmp.Or(fault, err)
 }
 
-// systemBundle is where most programs look for certificates to trust.
-const systemBundle = "/etc/ssl/certs/ca-certificates.crt"
-
-// bundleVariables name such a file, for programs that carry their own.
-var bundleVariables = []string{
-	"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
-}
-
 // noRetries keeps package managers from waiting minutes for what was not recorded.
 var noRetries = []string{"npm_config_fetch_retries=0", "CARGO_NET_RETRY=0"}
 
@@ -79,25 +70,8 @@ func (j *job) introduceHosts(ctx context.Context, local []string, recordedLines 
 	if err := j.appendTo(ctx, "/etc/hosts", lines.String()+recordedLines); err != nil {
 		return err
 	}
-	authority, err := recording.Authority()
-	if err != nil {
-		return err
-	}
 	j.networkEnv = slices.Clone(noRetries)
-	bundles := []string{systemBundle}
-	for _, name := range bundleVariables {
-		if own := rootfs.Getenv(j.env.Config, name); !path.IsAbs(own) {
-			j.networkEnv = append(j.networkEnv, name+"="+systemBundle)
-		} else if !slices.Contains(bundles, own) {
-			bundles = append(bundles, own)
-		}
-	}
-	for _, bundle := range bundles {
-		if err := j.appendTo(ctx, bundle, "\n"+string(authority)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return j.trustAuthority(ctx)
 }
 
 // appendTo adds to a file, or makes it. An image that has something else there goes without.
