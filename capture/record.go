@@ -59,20 +59,15 @@ func (c *capturer) resumeNetwork(in *manifests.Instance) bool {
 // is thrown away: the label comes from runs that have only the recording.
 func (c *capturer) record(ctx context.Context, in *manifests.Instance) error {
 	rec := recording.NewRecorder(c.store, c.gate, c.fewNotes(in.ID))
-	settings, err := trial.SaveSettings(c.store, trial.Pinned(c.opts.Settings, manifests.Settings{}, in.Pin), manifests.Settings{})
+	settings := trial.Pinned(c.opts.Settings, manifests.Settings{}, in.Pin)
+	resolved, err := c.runThrough(ctx, rec, in, settings)
+	if err == nil && !resolved && settings.Level != manifests.Isolated {
+		// Validation may fall back to this level, where the tests may get further and ask for more.
+		settings.Level, settings.Date = manifests.Isolated, ""
+		_, err = c.runThrough(ctx, rec, in, settings)
+	}
 	if err != nil {
 		return err
-	}
-	for i, patch := range []manifests.Digest{in.Inputs[manifests.InputPatch], manifests.NoPatch()} {
-		c.report(Event{InstanceID: in.ID, Stage: "recording: " + controls[i].name})
-		t := manifests.Trial{InstanceID: in.ID, Attempt: 1, Inputs: maps.Clone(in.Inputs)}
-		t.Inputs[manifests.InputSettings], t.Inputs[manifests.InputPatch] = settings, patch
-		res, err := c.runner.Through(rec).Try(ctx, in, t)
-		if err != nil {
-			return err
-		} else if res.Outcome == manifests.InfraError {
-			return errors.New(res.Observation.Detail)
-		}
 	}
 	doc := rec.Recording()
 	if len(doc.Exchanges) == 0 {
@@ -85,6 +80,26 @@ func (c *capturer) record(ctx context.Context, in *manifests.Instance) error {
 	in.Inputs[manifests.InputNetwork] = d
 	in.Network.Path, err = nix.AddRecording(ctx, c.store, in.ID+"-network", d)
 	return err
+}
+
+// runThrough runs gold and no patch, and reports whether gold resolved.
+func (c *capturer) runThrough(ctx context.Context, rec *recording.Recorder, in *manifests.Instance, settings manifests.Settings) (resolved bool, err error) {
+	t := manifests.Trial{InstanceID: in.ID, Attempt: 1, Inputs: maps.Clone(in.Inputs)}
+	if t.Inputs[manifests.InputSettings], err = trial.SaveSettings(c.store, settings, manifests.Settings{}); err != nil {
+		return false, err
+	}
+	for i, patch := range []manifests.Digest{in.Inputs[manifests.InputPatch], manifests.NoPatch()} {
+		c.report(Event{InstanceID: in.ID, Stage: "recording: " + controls[i].name})
+		t.Inputs[manifests.InputPatch] = patch
+		res, err := c.runner.Through(rec).Try(ctx, in, t)
+		if err != nil {
+			return false, err
+		} else if res.Outcome == manifests.InfraError {
+			return false, errors.New(res.Observation.Detail)
+		}
+		resolved = resolved || i == 0 && res.Outcome == manifests.Resolved
+	}
+	return resolved, nil
 }
 
 // fewNotes returns a function that reports the first few distinct notes that it gets.

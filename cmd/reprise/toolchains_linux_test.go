@@ -33,6 +33,12 @@ var toolchains = map[string]func(toolchain){
 		at := "/opt/lib/" + filepath.Base(library)
 		c.folder(at, library, "site-packages", "test", "idlelib", "tkinter", "lib2to3", "ensurepip", "pydoc_data", "config-*", "*.opt-?.pyc")
 		c.folder(at+"/pip", c.ask("python3", "-c", "import pip; print(pip.__path__[0])"))
+		for name, file := range c.files {
+			if strings.HasSuffix(name, ".pyc") {
+				const flags, unchecked = 4, 1 // the image's file times are new, and Python would compile it all again
+				file.Data[flags] = unchecked
+			}
+		}
 		for _, module := range strings.Fields(c.ask("python3", "-c", "import _ssl, _ctypes, zlib, pyexpat\nfor m in _ssl, _ctypes, zlib, pyexpat: print(getattr(m, '__file__', ''))")) {
 			c.libraries(module)
 		}
