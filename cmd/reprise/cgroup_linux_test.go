@@ -51,17 +51,21 @@ func namingCgroup(dir string) seating {
 	return func(cmd *exec.Cmd) { cmd.Env = append(cmd.Env, "REPRISE_CGROUP="+dir) }
 }
 
-func TestCgroupEnforcesTheLimits(t *testing.T) {
+func TestCgroupOfAUser(t *testing.T) {
 	needCgroups(t)
-	eachUser(t, func(t *testing.T, user *syscall.Credential) {
-		serve(t, user, "cgroup", func(cmd *exec.Cmd) {
-			if dir := testCgroup(t, user); user == nil {
-				namingCgroup(dir)(cmd)
-			} else {
-				inCgroup(t, dir)(cmd)
-			}
-		})
-	})
+	user := &syscall.Credential{Uid: stranger, Gid: stranger}
+	mixed := menu{"mixed", []string{"--memory", "100M", "--processes", "30"}, map[string]course{
+		"hog":     {"$g heap 150 60", oom, "memory_limit"},
+		"threads": {"$g threads 60 60", unresolved, "process_limit"},
+		"beside":  {":", resolved, ""},
+	}}
+	serve(t, user, []menu{mixed}, "cgroup", inCgroup(t, testCgroup(t, user)))
+}
+
+// A cgroup changes only how memory is counted.
+func TestCgroupCountsMemoryAsTheWatcherDoes(t *testing.T) {
+	needCgroups(t)
+	serve(t, nil, []menu{memoryMenu}, "cgroup", namingCgroup(testCgroup(t, nil)))
 }
 
 func TestCgroupIsRootsOnlyWhenMarked(t *testing.T) {
@@ -80,13 +84,13 @@ func TestCgroupIsRootsOnlyWhenMarked(t *testing.T) {
 
 func TestCgroupAboveIsTheHostsFault(t *testing.T) {
 	needCgroups(t)
-	f := newFeast(t, nil, map[string]string{"hog": "$g heap 400 1"})
+	f := newFeast(t, nil, map[string]string{"hog": "$g heap 200 1"})
 	for way, seat := range map[string]func(string) seating{
 		"cgroup":  namingCgroup,
 		"watcher": func(dir string) seating { return inCgroup(t, dir) },
 	} {
 		dir := testCgroup(t, nil)
-		must(t, os.WriteFile(dir+"/memory.max", []byte("250M"), 0))
+		must(t, os.WriteFile(dir+"/memory.max", []byte("150M"), 0))
 		res := f.replay(seat(dir), "--memory", "1G")["hog"]
 		if res.Outcome != manifests.InfraError || !strings.Contains(res.Detail, "the host ran out of memory") || res.Host["limits_by"] != way {
 			t.Errorf("by %s: got %+v", way, res)

@@ -83,24 +83,29 @@ const (
 	unresolved = string(manifests.Unresolved)
 )
 
-var menus = []struct {
+// A menu is replayed as one run.
+type menu struct {
 	name    string
 	flags   []string
 	courses map[string]course
-}{
-	{"memory", []string{"--memory", "300M"}, map[string]course{
-		"heap":         {"$g heap 400 60", oom, "memory_limit"},
-		"spread":       {"for i in 1 2 3 4; do $g heap 100 60 & done; wait", oom, "memory_limit"},
-		"shared":       {"$g shared 400 60", oom, "memory_limit"},
-		"memfd":        {"$g memfd 400 60", oom, "memory_limit"},
-		"sysv":         {"$g sysv 400 60", oom, "memory_limit"},
-		"shm":          {"$g shm 60 0; $g heap 245 60", oom, "memory_limit"},
-		"forked":       {"$g forked 160 1", resolved, ""},
-		"vforked":      {"$g vforked 160 0", resolved, ""},
-		"mapped-memfd": {"$g mapped-memfd 160 1", resolved, ""},
-		"near":         {"$g heap 241 3", resolved, "near_memory_limit"},
-		"page-cache":   {"$g file 400 0", resolved, ""},
-	}},
+}
+
+var memoryMenu = menu{"memory", []string{"--memory", "300M"}, map[string]course{
+	"heap":         {"$g heap 400 60", oom, "memory_limit"},
+	"spread":       {"for i in 1 2 3 4; do $g heap 100 60 & done; wait", oom, "memory_limit"},
+	"shared":       {"$g shared 400 60", oom, "memory_limit"},
+	"memfd":        {"$g memfd 400 60", oom, "memory_limit"},
+	"sysv":         {"$g sysv 400 60", oom, "memory_limit"},
+	"shm":          {"$g shm 60 0; $g heap 245 60", oom, "memory_limit"},
+	"forked":       {"$g forked 160 1", resolved, ""},
+	"vforked":      {"$g vforked 160 0", resolved, ""},
+	"mapped-memfd": {"$g mapped-memfd 160 1", resolved, ""},
+	"near":         {"$g heap 241 3", resolved, "near_memory_limit"},
+	"page-cache":   {"$g file 400 0", resolved, ""},
+}}
+
+var menus = []menu{
+	memoryMenu,
 	{"processes", []string{"--processes", "50"}, map[string]course{
 		// It doubles eight times, and no more.
 		"bomb":       {"f() { if [ $1 -lt 8 ]; then f $(($1+1)) & f $(($1+1)) & wait; else sleep 60; fi; }; f 0", unresolved, "process_limit"},
@@ -125,8 +130,8 @@ var menus = []struct {
 	}},
 }
 
-// serve replays every menu, with the limits enforced in the given way.
-func serve(t *testing.T, user *syscall.Credential, way string, seat seating) {
+// serve replays menus, with the limits enforced in the given way.
+func serve(t *testing.T, user *syscall.Credential, menus []menu, way string, seat seating) {
 	commands := map[string]string{}
 	for _, menu := range menus {
 		for id, c := range menu.courses {
@@ -154,7 +159,7 @@ func serve(t *testing.T, user *syscall.Credential, way string, seat seating) {
 
 func TestLimitsByWatcher(t *testing.T) {
 	eachUser(t, func(t *testing.T, user *syscall.Credential) {
-		serve(t, user, "watcher", withoutCgroup)
+		serve(t, user, menus, "watcher", withoutCgroup)
 	})
 }
 

@@ -3,7 +3,6 @@ package quota
 import (
 	"errors"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,29 +21,27 @@ type View struct {
 	tmpfsDevices []uint64
 }
 
-// SendView is for the supervisor, once it has entered the sandbox's root. It
-// hands over what NewView needs, and keeps nothing open.
-func SendView(socket int) error {
-	var fds []int
+// OpenView is for the supervisor, once it has entered the sandbox's root. It
+// opens what NewView needs.
+func OpenView() (fds []int, err error) {
 	for _, path := range []string{"/proc", "/dev", "/dev/shm", "/proc/sysvipc/shm"} {
 		fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		if errors.Is(err, unix.ENOENT) && len(fds) == viewFolders {
 			break
 		} else if err != nil {
-			return &os.PathError{Op: "open", Path: path, Err: err}
+			return nil, &os.PathError{Op: "open", Path: path, Err: err} // the supervisor ends, and so closes the others
 		}
-		defer unix.Close(fd)
 		fds = append(fds, fd)
 	}
-	return os.NewSyscallError("sendmsg", unix.Sendmsg(socket, []byte{0}, unix.UnixRights(fds...), nil, 0))
+	return fds, nil
 }
 
-// viewFolders is how many of SendView's descriptors are folders.
+// viewFolders is how many of OpenView's descriptors are folders.
 const viewFolders = 3
 
-// NewView takes what SendView has sent. upper is the overlay's upper layer, and
-// marker a file that was made after that was filled, and has not changed since.
-func NewView(socket int, upper, marker string) (*View, error) {
+// NewView takes over the descriptors of OpenView, unless it fails. upper is the overlay's upper
+// layer, and marker a file that was made after that was filled, and has not changed since.
+func NewView(fds []int, upper, marker string) (*View, error) {
 	var made, memfd unix.Stat_t
 	if err := unix.Stat(marker, &made); err != nil {
 		return nil, &os.PathError{Op: "stat", Path: marker, Err: err}
@@ -56,11 +53,7 @@ func NewView(socket int, upper, marker string) (*View, error) {
 	if err := errors.Join(unix.Fstat(sample, &memfd), unix.Close(sample)); err != nil {
 		return nil, err
 	}
-	fds, err := receive(socket)
-	if err != nil {
-		return nil, err
-	}
-	v := &View{proc: fds[0], tmpfs: fds[1:viewFolders], segments: -1, upper: filepath.Clean(upper), since: made.Ctim.Nano(), memfdDevice: memfd.Dev}
+	v := &View{proc: fds[0], tmpfs: fds[1:viewFolders], segments: -1, upper: upper, since: made.Ctim.Nano(), memfdDevice: memfd.Dev}
 	if len(fds) > viewFolders {
 		v.segments = fds[viewFolders]
 	}
@@ -71,20 +64,6 @@ func NewView(socket int, upper, marker string) (*View, error) {
 		}
 	}
 	return v, nil
-}
-
-func receive(socket int) ([]int, error) {
-	const descriptorSize = 4
-	control := make([]byte, unix.CmsgSpace((viewFolders+1)*descriptorSize))
-	_, n, flags, _, err := unix.Recvmsg(socket, make([]byte, 1), control, unix.MSG_DONTWAIT|unix.MSG_CMSG_CLOEXEC)
-	if err != nil {
-		return nil, os.NewSyscallError("recvmsg", err)
-	}
-	messages, err := unix.ParseSocketControlMessage(control[:n])
-	if err != nil || len(messages) != 1 || flags&unix.MSG_CTRUNC != 0 {
-		return nil, errors.Join(errors.New("the sandbox's descriptors did not arrive"), err)
-	}
-	return unix.ParseUnixRights(&messages[0])
 }
 
 func (v *View) close() {

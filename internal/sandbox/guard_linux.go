@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,48 +13,23 @@ import (
 	"reprise/internal/quota"
 )
 
-// viewFD is the supervisor's socket for quota.SendView. It is closed before any program starts.
-const viewFD = 5
-
-// guarded is a sandbox's guard, and the socket on which its view arrives.
-type guarded struct {
-	*quota.Guard
-	ours, theirs *os.File
-}
-
-func newGuarded(limits quota.Amounts) (*guarded, error) {
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+// watch starts to guard a sandbox that is set up.
+func (s *Sandbox) watch(ctx context.Context, guard *quota.Guard, spec *Spec) error {
+	fds, err := s.descriptors(ctx, request{View: true}, errors.New("watch the sandbox"))
 	if err != nil {
-		return nil, os.NewSyscallError("socketpair", err)
+		return err
 	}
-	g := &guarded{ours: os.NewFile(uintptr(pair[0]), "view"), theirs: os.NewFile(uintptr(pair[1]), "view")}
-	if g.Guard, err = quota.NewGuard(limits); err != nil {
-		return nil, errors.Join(&StartError{Step: StepCgroup, Reason: err.Error()}, g.ours.Close(), g.theirs.Close())
-	}
-	return g, nil
-}
-
-// begin starts to watch a sandbox that is set up.
-func (g *guarded) begin(spec *Spec) error {
-	view, err := quota.NewView(int(g.ours.Fd()), filepath.Join(spec.Scratch, Upper), filepath.Join(spec.Scratch, Mountpoint))
+	view, err := quota.NewView(fds, filepath.Join(spec.Scratch, Upper), filepath.Join(spec.Scratch, Mountpoint))
 	if err != nil {
+		closeAll(fds)
 		return &StartError{Step: StepSetUp, Reason: "watch the sandbox: " + err.Error()}
 	}
-	g.Watch(view)
+	guard.Watch(view)
 	return nil
 }
 
-func (g *guarded) Close(supervisor *os.ProcessState) quota.Usage {
-	_, _ = g.ours.Close(), g.theirs.Close()
-	return g.Guard.Close(supervisor)
-}
-
-// submit is the supervisor's part in the limits.
-func submit(spec *Spec) error {
-	defer unix.Close(viewFD)
-	if err := quota.SendView(viewFD); err != nil {
-		return err
-	}
+// capProcesses stops a fork bomb that outruns the watcher.
+func capProcesses(spec *Spec) error {
 	if !countsProcessesByNamespace() {
 		return nil
 	}

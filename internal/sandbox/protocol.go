@@ -17,6 +17,8 @@ type request struct {
 	File  *fileRequest
 	// Socket is answered by a descriptor, and then a reply.
 	Socket *socketRequest
+	// View is answered likewise, by what quota.OpenView gives.
+	View bool
 	// Input goes to the running command, and has no reply.
 	Input *input
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"os"
@@ -35,44 +34,18 @@ func (s *Sandbox) ListenPacket(ctx context.Context, address netip.AddrPort) (net
 
 var errNoSocket = errors.New("the sandbox cannot have a socket")
 
-// socket relies on the control socket being quiet between calls: the one byte that
-// carries the descriptor comes before the reply, so the decoder never reads it.
 func (s *Sandbox) socket(ctx context.Context, req socketRequest) (*os.File, error) {
-	var f *os.File
-	r, err := s.call(ctx, request{Socket: &req}, io.Discard, func() {
-		control := make([]byte, unix.CmsgSpace(4))
-		_, n, _, _, _ := s.conn.ReadMsgUnix(make([]byte, 1), control) // reading the reply fails too
-		if messages, _ := unix.ParseSocketControlMessage(control[:max(n, 0)]); len(messages) == 1 {
-			if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
-				f = os.NewFile(uintptr(fds[0]), req.Kind)
-			}
-		}
-	})
-	switch {
-	case err != nil:
-		_ = f.Close()
+	fds, err := s.descriptors(ctx, request{Socket: &req}, errNoSocket)
+	if err != nil {
 		return nil, err
-	case r.Error != "":
-		return nil, fmt.Errorf("%w: %s", errNoSocket, r.Error)
-	case f == nil:
-		return nil, errors.New("receive a socket from the sandbox: too many open files")
 	}
-	return f, nil
+	return os.NewFile(uintptr(fds[0]), req.Kind), nil
 }
 
 // sendSocket is the supervisor's side of socket.
-func (s *supervisor) sendSocket(req *socketRequest) (r reply) {
-	var rights []byte
-	if fd, err := openSocket(req); err != nil {
-		r.Error = err.Error()
-	} else {
-		defer unix.Close(fd)
-		rights = unix.UnixRights(fd)
-	}
-	if unix.Sendmsg(controlFD, []byte{0}, rights, nil, 0) != nil {
-		s.end()
-	}
-	return r
+func (s *supervisor) sendSocket(req *socketRequest) reply {
+	fd, err := openSocket(req)
+	return s.sendDescriptors([]int{fd}, err)
 }
 
 func openSocket(req *socketRequest) (int, error) {

@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"reprise/internal/quota"
 )
 
 const (
@@ -36,9 +38,9 @@ func Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 		return nil, errors.Join(err, theirs.Close())
 	}
 	s := &Sandbox{conn: conn.(*net.UnixConn), enc: gob.NewEncoder(conn), dec: gob.NewDecoder(conn)}
-	guard, err := newGuarded(spec.Limits)
+	guard, err := quota.NewGuard(spec.Limits)
 	if err != nil {
-		return nil, errors.Join(err, theirs.Close(), conn.Close())
+		return nil, errors.Join(&StartError{Step: StepCgroup, Reason: err.Error()}, theirs.Close(), conn.Close())
 	}
 	s.guard = guard
 	err = s.launch(theirs, guard)
@@ -52,7 +54,7 @@ func Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	if err == nil && r.Error != "" {
 		err = &StartError{Step: r.Step, Reason: r.Error}
 	} else if err == nil {
-		err = guard.begin(&spec)
+		err = s.watch(ctx, guard, &spec)
 	}
 	if err != nil {
 		s.Close()
@@ -61,7 +63,7 @@ func Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) launch(control *os.File, guard *guarded) error {
+func (s *Sandbox) launch(control *os.File, guard *quota.Guard) error {
 	uid, gid, err := Owner()
 	if err != nil {
 		return err
@@ -76,7 +78,7 @@ func (s *Sandbox) launch(control *os.File, guard *guarded) error {
 		Env:        []string{},
 		Dir:        "/",
 		Stderr:     &s.stderr,
-		ExtraFiles: []*os.File{control, binary, guard.theirs},
+		ExtraFiles: []*os.File{control, binary},
 		SysProcAttr: &syscall.SysProcAttr{
 			Setsid:      true, // away from the host's terminal and its signals
 			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reprise/internal/quota"
 	"reprise/internal/tracer"
 )
 
@@ -73,6 +74,8 @@ func supervise() {
 			r = serveFile(req.File)
 		case req.Socket != nil:
 			r = s.sendSocket(req.Socket)
+		case req.View:
+			r = s.sendDescriptors(quota.OpenView())
 		}
 		r.Last = true
 		s.reply(r)
@@ -142,7 +145,7 @@ func (s *supervisor) setUp(spec *Spec) error {
 	if err != nil {
 		return err
 	}
-	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, setLimits, submit, confine} {
+	for _, step := range []func(*Spec) error{mountKernelFiles, enterRoot, setUpNetwork, pin, setLimits, capProcesses, confine} {
 		if err := step(spec); err != nil {
 			return err
 		}

@@ -21,5 +21,5 @@ for id in 0 61001; do
 	"$@" rootfs.test
 done
 echo +memory +pids >/sys/fs/cgroup/cgroup.subtree_control
-REPRISE_TEST_CGROUP=/sys/fs/cgroup reprise.test -test.v -test.run "^Test(Patch|Intruder|Limits|Cgroup)" | grep -v "^=== "
+REPRISE_TEST_CGROUP=/sys/fs/cgroup reprise.test -test.v -test.run "^Test(Patch|Intruder|Cgroup)" | grep -v "^=== "
 echo "the guest passed"
