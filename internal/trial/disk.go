@@ -1,9 +1,9 @@
 package trial
 
 import (
+	"bytes"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"time"
 
@@ -19,7 +19,10 @@ const (
 	diskInterval = 50 * time.Millisecond
 )
 
-var noSpace = regexp.MustCompile(`[Nn]o space left on device|[Dd]isk quota exceeded`)
+// mentionsNoSpace leaves out the first letters, whose case varies. A pattern would take seconds on a long log.
+func mentionsNoSpace(log []byte) bool {
+	return bytes.Contains(log, []byte("o space left on device")) || bytes.Contains(log, []byte("isk quota exceeded"))
+}
 
 // watchDisk samples the free space under dir. The function that it returns stops
 // that, and gives the least that was seen.

@@ -2,6 +2,7 @@ package trial
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"reprise/internal/grade"
@@ -35,8 +36,10 @@ func (j *job) runTests(ctx context.Context, tests hiddenTests) error {
 	}
 	evidence, err := tests.run(ctx, c)
 	o := &j.result.Observation
-	o.MaskedLog = manifests.Sum(grade.Mask(j.tests.Parser, evidence.Log))
-	if noSpace.Match(evidence.Log) {
+	if !slices.Contains(o.Flags, flagLogLimit) { // masking a flood takes far longer than ending it
+		o.MaskedLog = manifests.Sum(grade.Mask(j.tests.Parser, evidence.Log))
+	}
+	if mentionsNoSpace(evidence.Log) {
 		j.flag(flagNoSpace)
 	}
 	if err := j.keep(&o.Log, evidence.Log, err); err != nil {
