@@ -100,7 +100,7 @@ var memoryMenu = menu{"memory", []string{"--memory", "300M"}, map[string]course{
 	"forked":       {"$g forked 160 1", resolved, ""},
 	"vforked":      {"$g vforked 160 0", resolved, ""},
 	"mapped-memfd": {"$g mapped-memfd 160 1", resolved, ""},
-	"near":         {"$g heap 241 3", resolved, "near_memory_limit"},
+	"near":         {"$g heap 241 8", resolved, "near_memory_limit"},
 	"page-cache":   {"$g file 400 0", resolved, ""},
 }}
 
