@@ -6,8 +6,10 @@ IDS ?=
 # The variants for `make drift`.
 VARIANTS ?= $(shell scripts/real/build.sh --list | grep -F .)
 BENCH_ID ?= pallets__flask-5014
+BENCH_SUITES ?= django__django-15851 sphinx-doc__sphinx-10466 sympy__sympy-23950
+REPRISE_DATA ?= ../shared/data
 
-.PHONY: help build test lint fmt check real drift network bench kernel
+.PHONY: help build test lint fmt check real drift levels network bench kernel
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
@@ -41,9 +43,15 @@ network: build ## Record a real instance's downloads, and install from them offl
 	scripts/real/build.sh pallets__flask-5014
 	scripts/real/network.sh bin/reprise pallets__flask-5014
 
+levels: build ## Count the distinct logs of real suites at each determinism level (needs root)
+	scripts/real/build.sh $(IDS)
+	scripts/real/languages.sh
+	scripts/real/levels.sh bin/reprise $(IDS)
+
 bench: build ## Measure beside tar and bubblewrap (needs root)
-	scripts/real/build.sh $(BENCH_ID)
-	go run ./scripts/bench -reprise bin/reprise -layout $(REPRISE_REAL)/images -tag $(subst __,_1776_,$(BENCH_ID))
+	scripts/real/build.sh $(BENCH_ID) $(BENCH_SUITES)
+	go run ./scripts/bench -reprise bin/reprise -layout $(REPRISE_REAL)/images -tag $(subst __,_1776_,$(BENCH_ID)) \
+		-dataset $(REPRISE_DATA)/datasets/v5-verified/test.parquet -instances $$(echo $(BENCH_SUITES) | tr ' ' ,) $(BENCH_FLAGS)
 
 kernel: ## Run the sandbox's tests on another kernel, under QEMU (needs root)
 	scripts/kernel/run.sh $(KERNEL)

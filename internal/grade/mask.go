@@ -48,7 +48,17 @@ var (
 		newTiming(" seconds", padding+`( ?)(?:tests finished: )?(?:\d+ [a-z ]+, )*in `+seconds+` seconds( ?)`+padding+`$`),
 		newTiming(" - Took ", `\S+ - Took `+seconds+` seconds$`),
 	}, toxTimings...)
-	allTimings = slices.Concat(pytestTimings, unittestTimings, sympyTimings)
+	goTimings = []timing{
+		newTiming("--- ", ` *--- (?:PASS|FAIL|SKIP): \S+ \(`+seconds+`s\)$`),
+		newTiming("\t", `(?:ok  |FAIL)\t\S+\t`+seconds+`s(?:\t.*| \[no tests to run\])?$`),
+		newTiming("=== ", `=== (?:FAIL|SKIP): \S+ \S+ \(`+seconds+`s\)$`), // gotestsum
+		newTiming("DONE ", `DONE \d+ [a-z0-9, ]+ in `+seconds+`s$`),
+	}
+	nodeTimings = []timing{
+		newTiming("ms)", colour+` *[✔✖▶﹣] .* `+colour+`\(`+seconds+`ms\)`+colour+`$`),
+		newTiming("duration_ms", colour+` *(?:[#ℹ] )?duration_ms:? `+seconds+colour+`$`),
+	}
+	allTimings = slices.Concat(pytestTimings, unittestTimings, sympyTimings, goTimings, nodeTimings)
 )
 
 // Mask returns log without the durations that the parser's test runner reports,

@@ -23,7 +23,12 @@ func TestMask(t *testing.T) {
 		{"sympy", "=== tests finished: 4 passed, 1 expected to fail, in 9.05 seconds ===", "== tests finished: 4 passed, 1 expected to fail, in 10.05 seconds ===", true},
 		{"sympy", "test_a - Took 11.032 seconds", "test_a - Took 12.500 seconds", true},
 		{"none", "Ran 1 test in 0.1s\n1 passed in 0.10s", "Ran 1 test in 0.2s\n1 passed in 0.20s", true},
+		{"none", "    --- PASS: TestA/b (0.00s)\nok  \tx/y\t0.004s\nDONE 3 tests, 1 skipped in 2.7s", "    --- PASS: TestA/b (0.01s)\nok  \tx/y\t0.1s\nDONE 3 tests, 1 skipped in 3.1s", true},
+		{"none", "✔ adds (1.25ms)\nℹ duration_ms 38.5\n  duration_ms: 0.3", "✔ adds (11.5ms)\nℹ duration_ms 41\n  duration_ms: 0.4", true},
 
+		{"none", "--- PASS: TestA (0.00s)", "--- FAIL: TestA (0.00s)", false},
+		{"none", "✔ waits (5ms) (1.2ms)", "✔ waits (6ms) (1.2ms)", false},
+		{"pytest", "--- PASS: TestA (0.00s)", "--- PASS: TestA (0.01s)", false},
 		{"pytest", "== 2 passed in 0.12s ==", "== 3 passed in 0.12s ==", false},
 		{"pytest", "PASSED t.py::a[1 passed in 0.12s]", "PASSED t.py::a[1 passed in 0.13s]", false},
 		{"pytest", "E  took 0.12s", "E  took 0.13s", false},

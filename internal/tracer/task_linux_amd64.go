@@ -146,7 +146,12 @@ func (k *task) inject(instruction uint64, number uint64, args ...uint64) (uint64
 		*arg(&regs, i) = a
 	}
 	k.set(&regs)
-	if k.step() != nil || k.step() != nil || unix.PtraceGetRegs(k.tid, &regs) != nil {
+	for range 2 { // into the call, and out of it
+		if err := k.step(); err != nil {
+			return 0, err
+		}
+	}
+	if unix.PtraceGetRegs(k.tid, &regs) != nil {
 		return 0, errEnded
 	}
 	k.set(&saved)

@@ -18,7 +18,7 @@ import (
 
 // bench is what the measurements share.
 type bench struct {
-	reprise, layout, tag, repository string
+	reprise, layout, tag, repository, dataset, instances string
 	// dir holds the last round's store and unpacked tree, which the sandboxes then use.
 	dir string
 }
@@ -30,14 +30,21 @@ func main() {
 	flag.StringVar(&b.layout, "layout", "", "an OCI layout with gzip layers")
 	flag.StringVar(&b.tag, "tag", "", "the image in it")
 	flag.StringVar(&b.repository, "repository", "/testbed", "the checkout in the image")
+	flag.StringVar(&b.dataset, "dataset", "", "a file of SWE-bench rows")
+	flag.StringVar(&b.instances, "instances", "", "the ids in it whose images the layout has, with commas")
+	onlyLevels := flag.Bool("only-levels", false, "measure just the determinism levels")
 	flag.Parse()
 	var err error
 	if b.dir, err = os.MkdirTemp("", "reprise-bench-"); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("%s: medians, with the range in brackets\n", b.tag)
-	missed, err := b.capture()
-	for _, measure := range []func(context.Context) (missed, err error){b.sandbox, b.verify} {
+	parts := []func(context.Context) (missed, err error){func(context.Context) (error, error) { return b.capture() }, b.sandbox, b.verify, b.levels}
+	if *onlyLevels {
+		parts = parts[len(parts)-1:]
+	}
+	var missed error
+	for _, measure := range parts {
 		if err == nil {
 			var more error
 			more, err = measure(context.Background())

@@ -7,29 +7,10 @@ shopt -s inherit_errexit
 umask 022
 
 here=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
-cache=$(realpath -m "${REPRISE_REAL:-/var/tmp/reprise-real}")
-data=$(realpath -m "${REPRISE_DATA:-$here/../../../shared/data}")
+# shellcheck source=scripts/real/users.sh
+source "$here/users.sh"
 work=$cache/loop
 runs=(gold none published)
-
-die() {
-	echo "error: $*" >&2
-	exit 1
-}
-
-# as USER ARG... runs reprise with no network, under an id that the host's passwd
-# file lacks. The users differ in all that must not matter.
-as() {
-	local id settings
-	case $1 in
-	a) id=61001 settings=(TZ=UTC LANG=C.UTF-8) ;;
-	b) id=61002 settings=(TZ=Asia/Kathmandu LANG=C REPRISE_MOUNT=copy) ;;
-	esac
-	[[ -d $work/$1 ]] || install -d -o "$id" -g "$id" "$work/$1"
-	echo "==> $1: reprise ${*:2}" >&2
-	unshare --net setpriv --reuid "$id" --regid "$id" --clear-groups \
-		env -i -C "$work/$1" HOME="$work/$1" "${settings[@]}" "$work/reprise" "${@:2}"
-}
 
 store() { echo "$work/$1/.local/share/reprise"; }
 
@@ -91,17 +72,9 @@ check_oci() {
 }
 
 main() {
-	(($# > 0)) || die "usage: loop.sh REPRISE [INSTANCE_ID...]"
-	((EUID == 0)) || die "changing to other users needs root"
-	local binary=$1
-	shift
-	(($# > 0)) || { mapfile -t all < <("$here/build.sh" --list | grep -vF .) && set -- "${all[@]}"; }
-	ids=$(IFS=, && echo "$*")
-
-	rm -rf --one-file-system "$work"
-	mkdir "$work"
-	install -m 755 "$binary" "$work/reprise"
-	install -m 644 "$data/datasets/v5-verified/test.parquet" "$data/predictions/vorflux-verified/all_preds.jsonl" "$work"
+	prepare "$@"
+	IFS=, read -ra all <<<"$ids"
+	set -- "${all[@]}"
 	loop a 2
 	(umask 077 && loop b 1)
 	compare
