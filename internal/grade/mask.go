@@ -30,24 +30,30 @@ const (
 )
 
 var (
-	toxTimings = []timing{
+	pythonTimings = []timing{
+		// A wheel that pip builds holds the times of its files.
+		newTiming("Created wheel ", ` *Created wheel for \S+ filename=\S+ size=(\d+) sha256=([0-9a-f]{64})$`),
+		// The rest are tox's.
 		newTiming(" seconds)", colour+` *[\w.-]+: (?:OK|SKIP|FAIL code -?\d+) \(([\d.]+(?:=setup\[[\d.]+\](?:\+cmd\[[\d.,]+\])?)?) seconds\)`+colour+`$`),
 		newTiming(" seconds)", colour+` *(?:congratulations :\)|evaluation failed :\() \(`+seconds+` seconds\)`+colour+`$`),
 		newTiming(" seconds)", colour+`[\w.-]+:`+colour+` exit -?\d+ \(`+seconds+` seconds\) `),
 		newTiming(" second", colour+`[\w.-]+: (?:OK|SKIP|FAIL) \S+ in ((?:\d+ minutes? )?[\d.]+ seconds?)`+colour+`$`),
 	}
-	pytestTimings = append([]timing{
-		newTiming(" in ", colour+padding+` ?`+counts+` in (\d+\.\d+(?:s(?: \([\d:]+\))?| seconds))`+colour+` ?`+padding+colour+`$`),
-		newTiming("s ", seconds+`s (?:setup|call|teardown) +\S`),
-	}, toxTimings...)
 	unittestTimings = append([]timing{
 		newTiming("Ran ", `Ran \d+ tests? in `+seconds+`s$`),
-	}, toxTimings...)
+	}, pythonTimings...)
+	// Tests under pytest may run unittest in turn.
+	pytestTimings = append([]timing{
+		newTiming(" in ", colour+padding+` ?`+counts+` in (\d+\.\d+(?:s(?: \([\d:]+\))?| seconds))`+colour+` ?`+padding+colour+`$`),
+		// Which tests are among the slowest, and in what order, is all a matter of durations.
+		newTiming("s ", `(\d+\.\d+s (?:setup|call|teardown) +\S.*)`),
+		newTiming(" hidden.", `(\((?:\d+ durations < [\d.]+s|0\.00 durations) hidden\. +Use -vv to show these durations\.\))$`),
+	}, unittestTimings...)
 	sympyTimings = append([]timing{
 		// A long summary wraps, and its last line is then only the duration.
 		newTiming(" seconds", padding+`( ?)(?:tests finished: )?(?:\d+ [a-z ]+, )*in `+seconds+` seconds( ?)`+padding+`$`),
 		newTiming(" - Took ", `\S+ - Took `+seconds+` seconds$`),
-	}, toxTimings...)
+	}, pythonTimings...)
 	goTimings = []timing{
 		newTiming("--- ", ` *--- (?:PASS|FAIL|SKIP): \S+ \(`+seconds+`s\)$`),
 		newTiming("\t", `(?:ok  |FAIL)\t\S+\t`+seconds+`s(?:\t.*| \[no tests to run\])?$`),
@@ -58,11 +64,11 @@ var (
 		newTiming("ms)", colour+` *[✔✖▶﹣] .* `+colour+`\(`+seconds+`ms\)`+colour+`$`),
 		newTiming("duration_ms", colour+` *(?:[#ℹ] )?duration_ms:? `+seconds+colour+`$`),
 	}
-	allTimings = slices.Concat(pytestTimings, unittestTimings, sympyTimings, goTimings, nodeTimings)
+	allTimings = slices.Concat(pytestTimings, sympyTimings, goTimings, nodeTimings)
 )
 
 // Mask returns log without the durations that the parser's test runner reports,
-// and the padding that depends on them, so that two runs of the same tests
+// and what follows from them or from the clock alone, so that two runs of the same tests
 // compare equal. A line that the parser reads a result from is never changed.
 // With no parser, as for JUnit, the durations of every known runner go.
 func Mask(parser string, log []byte) []byte {
@@ -75,6 +81,12 @@ func Mask(parser string, log []byte) []byte {
 		text := bytes.TrimRight(line, "\r\n")
 		kept := 0
 		if spans := varyingSpans(p.timings, text); spans != nil && (!known || !holdsResult(p.parse, text)) {
+			if spans[0] == 0 && spans[1] == len(text) { // the whole line goes, and a blank one that sets it apart
+				if text[0] == '(' && bytes.HasSuffix(masked, []byte("\n\n")) {
+					masked = masked[:len(masked)-1]
+				}
+				continue
+			}
 			for span := range slices.Chunk(spans, 2) {
 				masked, kept = append(masked, line[kept:span[0]]...), span[1]
 			}

@@ -2,6 +2,7 @@ package grade
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 )
 
@@ -16,6 +17,8 @@ func TestMask(t *testing.T) {
 		{"pytest", "= 1/3 tests collected (2 deselected) in 0.01s =", "= 1/3 tests collected (2 deselected) in 0.02s =", true},
 		{"astropy", "\x1b[32m=== \x1b[32m\x1b[1m2 passed\x1b[0m\x1b[32m in 9.12s\x1b[0m\x1b[32m ===\x1b[0m", "\x1b[32m== \x1b[32m\x1b[1m2 passed\x1b[0m\x1b[32m in 10.12s\x1b[0m\x1b[32m ===\x1b[0m", true},
 		{"sphinx", "0.31s call     t.py::a", "1.20s call     t.py::a", true},
+		{"sphinx", "0.31s call     t.py::a\n0.01s setup    t.py::b", "0.20s setup    t.py::b\n\n(1 durations < 0.005s hidden.  Use -vv to show these durations.)", true},
+		{"requests", "  Created wheel for a: filename=a.whl size=61 sha256=" + strings.Repeat("0", 64), "  Created wheel for a: filename=a.whl size=62 sha256=" + strings.Repeat("1", 64), true},
 		{"sphinx", "  py39: OK (5.12=setup[0.10]+cmd[5.02] seconds)", "  py39: OK (6.00=setup[0.20]+cmd[5.80] seconds)", true},
 		{"sphinx", "  congratulations :) (5.20 seconds)", "  congratulations :) (15.20 seconds)", true},
 		{"sphinx", "py39: exit 1 (3.20 seconds) /testbed> pytest", "py39: exit 1 (3.30 seconds) /testbed> pytest", true},
