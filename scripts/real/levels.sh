@@ -43,7 +43,7 @@ jq -rs --rawfile exceptions "$here/exceptions.txt" '
 	(group_by(.instance_id)[] | .[0].instance_id as $id |
 		def unexcused(level; what): distinct(level; what) > 1 and ($allowed | any(. == [$id, level]) | not);
 		(map([.outcome, .tests]) | unique | length) as $verdicts |
-		[$id, $verdicts, distinct("seeded", "dated", "logical"; .masked_log_digest), distinct("logical"; .log_digest),
+		[$id, $verdicts, (("seeded", "dated", "logical") as $level | distinct($level; .masked_log_digest)), distinct("logical"; .log_digest),
 			if $verdicts > 1 or .[0].outcome != "resolved" or unexcused("seeded"; .masked_log_digest) or unexcused("logical"; .log_digest)
 			then "FAILED" else "" end])
 	| @tsv' "$work"/[ab].jsonl | expand -t 28,38,53,67,83,96 | tee "$work/table"
