@@ -35,6 +35,9 @@ replays a >"$work/a.jsonl" &
 other=$!
 replays b >"$work/b.jsonl" || { kill "$other" && exit 1; }
 wait "$other"
+for level in dated logical; do
+	as a shell "real-$level-1" "${ids##*,}" -- /opt/miniconda3/envs/testbed/bin/python - <"$here/waits.py"
+done
 
 jq -rs --rawfile exceptions "$here/exceptions.txt" '
 	def distinct(level; what): map(select(.level == level) | what) | unique | length;
