@@ -98,7 +98,7 @@ func Mask(parser string, log []byte) []byte {
 
 // varyingSpans returns the start and end of each part of line that depends on a duration.
 func varyingSpans(timings []timing, line []byte) []int {
-	if len(line) > maxTimingLine {
+	if len(line) < len("1.0s call a") || len(line) > maxTimingLine { // a huge log of short lines stays cheap
 		return nil
 	}
 	for _, t := range timings {
