@@ -33,6 +33,9 @@ func (c *capturer) pin(ctx context.Context, row *dataset.Row) (*manifests.Instan
 	if c.opts.Settings.Date != "" {
 		in.Pin.Lowest = manifests.Dated
 	}
+	if level := cmp.Or(c.opts.Settings.Level, trial.DefaultLevel()); level != manifests.Seeded && !c.opts.NoValidate {
+		in.Pin.Level = level
+	}
 	// The files of these two paths are the very objects that the inputs name.
 	hidden := map[string][]byte{"tests.json": tests}
 	for name, data := range map[string][]byte{"eval_script": row.Script, "test.patch": row.TestPatch} {

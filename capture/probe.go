@@ -107,7 +107,7 @@ func (p *prober) stepDown(ctx context.Context) error {
 		} else if (got.Outcome == manifests.Resolved) != gold {
 			continue
 		}
-		if err := p.otherSeeds(ctx, 2); err != nil || p.v.Status == manifests.Flaky {
+		if steady, err := p.steadyFault(ctx, gold); err != nil || !steady {
 			return err
 		}
 		pin := p.in.Pin
@@ -124,18 +124,31 @@ func (p *prober) stepDown(ctx context.Context) error {
 	return nil
 }
 
-func (p *prober) seeds(ctx context.Context) error { return p.otherSeeds(ctx, 4) }
-
-// otherSeeds tries gold under the seeds after validation's two. If a result differs, it tries that seed again.
-func (p *prober) otherSeeds(ctx context.Context, n int) error {
-	if len(p.unsteady) > 0 {
-		return nil
+// steadyFault repeats the control that went wrong under two more seeds. If it comes right, the instance is flaky.
+func (p *prober) steadyFault(ctx context.Context, gold bool) (bool, error) {
+	name, first := "gold", p.gold
+	var err error
+	if !gold {
+		name = "no patch"
+		first, err = p.loadControl(p.v.Results[1])
 	}
+	for attempt := 3; attempt <= 4 && err == nil; attempt++ {
+		var got control
+		if got, err = p.try(ctx, "another seed", p.usual(), gold, attempt); err == nil && !got.agrees(first) {
+			p.v.Status, p.v.Reason, p.v.Tests = flaky(name, first, got)
+			return false, nil
+		}
+	}
+	return err == nil, err
+}
+
+// seeds tries gold under four seeds after validation's two. If a result differs, it tries that seed again.
+func (p *prober) seeds(ctx context.Context) error {
 	first := 3
 	if p.v.Status == manifests.Flaky {
 		first = 2
 	}
-	for attempt := first; attempt < 3+n; attempt++ {
+	for attempt := first; attempt <= 6; attempt++ {
 		got, err := p.try(ctx, "another seed", p.usual(), true, attempt)
 		if err != nil {
 			return err
@@ -187,7 +200,7 @@ func (p *prober) rescue(ctx context.Context) error {
 	if p.v.Status != manifests.GoldFails || p.gold.Statuses.IsZero() || !p.canDate() || p.opts.Settings.Date != "" {
 		return nil
 	}
-	failed := p.gold
+	before, pin := *p, p.in.Pin
 	date, err := p.findDate(ctx)
 	if date == "" || err != nil {
 		return err
@@ -195,7 +208,11 @@ func (p *prober) rescue(ctx context.Context) error {
 	if err := p.pinDate(ctx, date); err != nil {
 		return err
 	}
-	p.note("date", failed, "before it was pinned")
+	if p.v.Status == manifests.GoldFails || p.v.Status == manifests.Flaky { // it passed by luck
+		p.in.Pin, p.v, p.gold = pin, before.v, before.gold
+		return nil
+	}
+	p.note("date", before.gold, "before it was pinned")
 	return nil
 }
 

@@ -29,6 +29,8 @@ func (l Level) Compare(other Level) int {
 type Pin struct {
 	// Date is where a clock starts, in RFC 3339 form.
 	Date string `json:"date,omitempty"`
+	// Level is the one that it was validated at, and so its default, if that is not seeded.
+	Level Level `json:"level,omitempty"`
 	// Lowest is set if the tests need that date, and Highest if a higher level changes a verdict.
 	Lowest  Level `json:"lowest,omitempty"`
 	Highest Level `json:"highest,omitempty"`

@@ -11,7 +11,7 @@ import (
 
 // SuiteReport is what CompareSuites found.
 type SuiteReport struct {
-	// Match is Identical if the suites have one digest and lack nothing, and otherwise Different.
+	// Match is Identical if the suites have one digest, the same pins, and lack nothing, and otherwise Different.
 	Match Match            `json:"match"`
 	A     manifests.Digest `json:"a"`
 	B     manifests.Digest `json:"b"`
@@ -56,6 +56,7 @@ func CompareSuites(storeA *store.Store, a *manifests.Suite, storeB *store.Store,
 	lister := drift.NewLister(storeA, storeB, detailed)
 	err := each(changed, func(f *Finding) (err error) {
 		f.drift, err = lister.Between(instanceSide(a.Find(f.InstanceID)), instanceSide(b.Find(f.InstanceID)))
+		f.drift = append(f.drift, drift.Pins(a.Find(f.InstanceID).Pin, b.Find(f.InstanceID).Pin)...)
 		return err
 	})
 	r.Drift = gather(changed)
@@ -71,7 +72,9 @@ func compareInstances(id string, a, b *manifests.Instance) SuiteFinding {
 		f.Change, f.StatusB = OnlyB, b.Validation.Status
 	}
 	if a != nil && b != nil {
-		if f.Change, f.Inputs = Changed, instanceSide(a).Inputs.Differences(instanceSide(b).Inputs); len(f.Inputs) == 0 {
+		if f.Change, f.Inputs = Changed, instanceSide(a).Inputs.Differences(instanceSide(b).Inputs); a.Pin != b.Pin {
+			f.Inputs = append(f.Inputs, manifests.InputSettings)
+		} else if len(f.Inputs) == 0 {
 			f.Change = Same
 		}
 	}

@@ -75,6 +75,9 @@ func (a *app) warnOfPins(s *store.Store, plan *manifests.Run, asked manifests.Se
 
 func describePin(pin manifests.Pin) string {
 	var words []string
+	if pin.Level != "" && pin.Highest == "" {
+		words = append(words, "replayed at level "+string(pin.Level)+" by default")
+	}
 	if pin.Lowest != "" {
 		words = append(words, "pinned to "+pin.Date)
 	}

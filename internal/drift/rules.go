@@ -78,3 +78,15 @@ func settings(a, b *manifests.Settings) ([]Difference, error) {
 	}
 	return changedValues("", values[0], values[1]), nil
 }
+
+// Pins lists the differences in the settings that two instances get by default.
+func Pins(a, b manifests.Pin) []Difference {
+	fields := func(p manifests.Pin) map[string]string {
+		return map[string]string{"date": p.Date, "default level": string(p.Level), "lowest level": string(p.Lowest), "highest level": string(p.Highest)}
+	}
+	found := changedValues("", fields(a), fields(b))
+	for i := range found {
+		found[i].Input = manifests.InputSettings
+	}
+	return found
+}

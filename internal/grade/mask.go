@@ -51,7 +51,7 @@ var (
 	}, unittestTimings...)
 	sympyTimings = append([]timing{
 		// A long summary wraps, and its last line is then only the duration.
-		newTiming(" seconds", padding+`( ?)(?:tests finished: )?(?:\d+ [a-z ]+, )*in `+seconds+` seconds( ?)`+padding+`$`),
+		newTiming(" seconds", padding+`( ?)(?:tests finished: )?(?:\d+ [a-z ]+, )*in (\d+\.\d\d) seconds( ?)`+padding+`$`),
 		newTiming(" - Took ", `\S+ - Took `+seconds+` seconds$`),
 	}, pythonTimings...)
 	goTimings = []timing{

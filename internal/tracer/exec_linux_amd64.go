@@ -44,6 +44,8 @@ func (t *Tracer) execed(k *task) *task {
 	}
 	k = &task{tid: k.tid, process: k.process}
 	t.tasks[k.tid], k.threads, k.page, k.tried = k, 1, 0, map[uint64]bool{}
+	k.borrowed = false
+	t.clock.dropTimers(k.pid, unix.SYS_TIMER_SETTIME)
 	if t.clock == nil || k.step() == nil { // mapping a page must wait for the end of this call
 		_ = t.prepare(k, nil)
 	}

@@ -141,7 +141,7 @@ func TestWhatEachLevelFixes(t *testing.T) {
 
 func TestALevelChangesNothingThatAProgramReliesOn(t *testing.T) {
 	t.Parallel()
-	b := newBench(t, map[string]string{"waits": "probe waits", "file-times": "probe file-times && static file-times", "storm": "probe storm"})
+	b := newBench(t, map[string]string{"waits": "probe waits", "file-times": "probe file-times && static file-times", "storm": "probe storm", "crowd": "probe crowd"})
 	b.capture(t, capture.Options{NoValidate: true})
 	b.logs(t, manifests.Settings{Level: manifests.Isolated})
 	b.logs(t, manifests.Settings{Level: manifests.Seeded})
@@ -182,7 +182,7 @@ func TestProbingFindsAndPinsWhatAnInstanceNeeds(t *testing.T) {
 		for _, d := range in.Validation.Depends {
 			depends = append(depends, d.On+":"+strings.Join(d.Tests, ","))
 		}
-		if got := fmt.Sprint(in.Validation.Status, " ", depends, " ", in.Pin); got != cases[in.ID][1] {
+		if got := fmt.Sprint(in.Validation.Status, " ", depends, " {", in.Pin.Date, " ", in.Pin.Lowest, " ", in.Pin.Highest, "}"); got != cases[in.ID][1] {
 			t.Errorf("%s: got %q, want %q: %+v", in.ID, got, cases[in.ID][1], in.Validation.Depends)
 		}
 	}

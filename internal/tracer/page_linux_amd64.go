@@ -70,7 +70,7 @@ func (k *task) shortcut(regs *unix.PtraceRegs) {
 	const movSize, syscallSize = 5, 2
 	site := regs.Rip - syscallSize - movSize
 	mov := binary.LittleEndian.AppendUint32([]byte{0xb8}, uint32(regs.Orig_rax))
-	if k.page == 0 || k.threads > 1 || k.tried[site] {
+	if k.page == 0 || k.threads > 1 || k.borrowed || k.tried[site] {
 		return
 	}
 	k.tried[site] = true

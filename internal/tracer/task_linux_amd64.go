@@ -24,6 +24,8 @@ type process struct {
 	// page is the address of its page, or 0. tried has the places that shortcut has looked at.
 	page  uint64
 	tried map[uint64]bool
+	// borrowed is set from a vfork to the exec, while its memory is its parent's.
+	borrowed bool
 }
 
 func newProcess(pid int, key [32]byte) *process {
@@ -88,7 +90,11 @@ func bytesOf[T any](v *T) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(v)
 
 // borrow returns a copy of one of the task's descriptors, which shares its offset.
 func (k *task) borrow(fd uint64) (int, error) {
-	pidfd, err := unix.PidfdOpen(k.pid, 0)
+	const ofThread = unix.O_EXCL // PIDFD_THREAD, from Linux 6.9; it serves after the main thread has ended
+	pidfd, err := unix.PidfdOpen(k.tid, ofThread)
+	if err != nil {
+		pidfd, err = unix.PidfdOpen(k.pid, 0)
+	}
 	if err != nil {
 		return -1, err
 	}

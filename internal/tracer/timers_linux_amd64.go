@@ -2,6 +2,7 @@ package tracer
 
 import (
 	"maps"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -100,6 +101,9 @@ func (c *clock) fireTimers() {
 	for key, t := range c.timers {
 		if now < t.realEnd {
 			continue
+		} else if key.call == unix.SYS_TIMERFD_SETTIME && !key.open() {
+			c.arm(key, 0, 0)
+			continue
 		} else if t.interval <= 0 {
 			c.advance(t.end)
 			c.arm(key, 0, 0)
@@ -111,9 +115,19 @@ func (c *clock) fireTimers() {
 	}
 }
 
-func (c *clock) dropTimers(pid int) {
-	if c.logical() {
-		maps.DeleteFunc(c.timers, func(key timerKey, _ *timer) bool { return key.pid == pid })
+// open reports whether the descriptor of a timerfd is still one.
+func (key timerKey) open() bool {
+	fd, err := (&task{tid: key.pid, process: &process{pid: key.pid}}).borrow(key.id)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	return unix.TimerfdGettime(fd, new(unix.ItimerSpec)) == nil
+}
+
+func (c *clock) dropTimers(pid int, calls ...uint64) {
+	if c.logical() && len(c.timers) > 0 {
+		maps.DeleteFunc(c.timers, func(key timerKey, _ *timer) bool { return key.pid == pid && slices.Contains(calls, key.call) })
 		c.announceTimers()
 	}
 }

@@ -174,7 +174,7 @@ func (t *Tracer) handle(tid int, status unix.WaitStatus) {
 	case event == unix.PTRACE_EVENT_EXEC:
 		k = t.execed(k)
 	case event == unix.PTRACE_EVENT_FORK || event == unix.PTRACE_EVENT_VFORK || event == unix.PTRACE_EVENT_CLONE:
-		t.forked(k)
+		t.forked(k, event == unix.PTRACE_EVENT_VFORK)
 	default:
 		var regs unix.PtraceRegs
 		if unix.PtraceGetRegs(tid, &regs) != nil {
@@ -213,7 +213,7 @@ func (k *task) resume(signal unix.Signal) {
 	_ = ptrace(request, k.tid, 0, uintptr(signal))
 }
 
-func (t *Tracer) forked(parent *task) {
+func (t *Tracer) forked(parent *task, vfork bool) {
 	id, err := unix.PtraceGetEventMsg(parent.tid)
 	if err != nil {
 		return
@@ -223,6 +223,7 @@ func (t *Tracer) forked(parent *task) {
 		k.threads++
 	} else {
 		k.process = parent.child(k.tid)
+		k.borrowed = vfork
 	}
 	t.admit(k)
 }
@@ -238,7 +239,7 @@ func (t *Tracer) admit(k *task) {
 func (t *Tracer) forget(tid int) {
 	if k := t.tasks[tid]; k != nil {
 		if k.threads--; k.tid == k.pid {
-			t.clock.dropTimers(k.pid)
+			t.clock.dropTimers(k.pid, unix.SYS_ALARM, unix.SYS_TIMER_SETTIME, unix.SYS_TIMERFD_SETTIME)
 		}
 	}
 	delete(t.tasks, tid)

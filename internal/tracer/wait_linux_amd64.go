@@ -85,6 +85,10 @@ func (t *Tracer) waitRules() (rules []rule) {
 		switch {
 		case !t.clock.logical() && !slices.Contains(forgetful, call.number) && (t.clock == nil || call.deadline == nil):
 			continue
+		case slices.Contains(forgetful, call.number) && call.unit == milliseconds: // even with no timeout, to watch for EINTR
+			when[0] = isNot(call.arg, 0)
+		case slices.Contains(forgetful, call.number):
+			when = nil
 		case call.unit == milliseconds:
 			when[0] = positive(call.arg)
 		case call.number == unix.SYS_FUTEX && t.clock.logical():
@@ -129,7 +133,9 @@ func (t *Tracer) startWait(k *task, regs *unix.PtraceRegs, call timeout) {
 	}
 	length, ok := k.readTime(given, call.unit)
 	if !ok || clock < 0 || clock == unix.CLOCK_PROCESS_CPUTIME_ID || clock == unix.CLOCK_THREAD_CPUTIME_ID {
-		k.wait = wait{}
+		if k.wait = (wait{}); slices.Contains(forgetful, call.number) {
+			k.after = k.uninterrupt
+		}
 		return
 	}
 	if absolute {
@@ -151,13 +157,14 @@ func (t *Tracer) startWait(k *task, regs *unix.PtraceRegs, call timeout) {
 	default:
 		replaced = false
 	}
-	if replaced || t.clock.logical() && length > 0 {
+	if replaced || length > 0 && (t.clock.logical() || slices.Contains(forgetful, call.number)) {
 		k.after = func(regs *unix.PtraceRegs) {
 			if replaced { // a call leaves its caller's registers as they were
 				*arg(regs, call.arg) = given
 				k.set(regs)
 			}
 			t.endWait(k, regs)
+			k.uninterrupt(regs)
 		}
 	}
 }
@@ -165,7 +172,7 @@ func (t *Tracer) startWait(k *task, regs *unix.PtraceRegs, call timeout) {
 // readTime reports false for a time that the kernel will refuse, or that will never come.
 func (k *task) readTime(given uint64, u unit) (int64, bool) {
 	if u == milliseconds {
-		return int64(int32(given)) * int64(time.Millisecond), true
+		return int64(int32(given)) * int64(time.Millisecond), int32(given) >= 0
 	}
 	var pair [2]int64
 	err := k.read(given, bytesOf(&pair))
@@ -209,6 +216,15 @@ func (k *task) interrupted(regs *unix.PtraceRegs) {
 		k.set(regs)
 	}
 	k.watching = k.watching || restartFirst <= result && result <= restartLast && k.wait.continuesIn(regs)
+}
+
+// uninterrupt is called at the end of a wait. An ignored signal can wake one thread and be
+// taken by another, and then no signal comes to this one. The interrupt makes it look for
+// one all the same, which is where the kernel decides between a restart and EINTR.
+func (k *task) uninterrupt(regs *unix.PtraceRegs) {
+	if int64(regs.Rax) == -int64(unix.EINTR) && unix.PtraceInterrupt(k.tid) == nil {
+		k.interrupted(regs)
+	}
 }
 
 // continuesIn reports whether the registers are those of the wait, or of the kernel's taking it up again.

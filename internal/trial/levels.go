@@ -63,7 +63,7 @@ func Pinned(chosen, recorded manifests.Settings, pin manifests.Pin) manifests.Se
 		return chosen
 	}
 	if chosen.Level == "" {
-		chosen.Level = slices.MaxFunc([]manifests.Level{DefaultLevel(), floor}, manifests.Level.Compare)
+		chosen.Level = slices.MaxFunc([]manifests.Level{cmp.Or(pin.Level, DefaultLevel()), floor}, manifests.Level.Compare)
 	}
 	if pin.Highest != "" && chosen.Level.Compare(pin.Highest) > 0 {
 		chosen.Level, chosen.Date = pin.Highest, ""

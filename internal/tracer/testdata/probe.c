@@ -160,6 +160,30 @@ static void file_times(void) {
 	MUST(stat("/bin/sh", &a) == 0 && stat("/bin/sh", &b) == 0 && a.st_mtime == 1704067200 && nanos(a.st_ctim) == nanos(b.st_ctim));
 }
 
+static void *forks(void *unused) {
+	for (int i = 0; i < 200; i++) {
+		int child = fork();
+		if (!child) _exit(0);
+		drawn();
+		waitpid(child, 0, 0);
+	}
+	return unused;
+}
+
+// The ends of children, which this process ignores, may wake any of its threads.
+static void crowd(void) {
+	pthread_t threads[2];
+	struct epoll_event event;
+	int fd = epoll_create(1);
+	for (int i = 0; i < 2; i++) pthread_create(&threads[i], 0, forks, 0);
+	for (int i = 0; i < 5; i++) MUST(epoll_wait(fd, &event, 1, 100) == 0);
+	for (int i = 0; i < 2; i++) pthread_join(threads[i], 0);
+	// A signal that has a handler does end the wait.
+	signal(SIGALRM, nothing);
+	MUST(ualarm(50000, 50000) == 0 && epoll_wait(fd, &event, 1, -1) < 0 && errno == EINTR && epoll_wait(fd, &event, 1, 99000) < 0);
+	ualarm(0, 0);
+}
+
 // Under a signal each millisecond, with no SA_RESTART, none of these may fail.
 static void storm(void) {
 	struct stat st;
@@ -202,6 +226,7 @@ int main(int argc, char **argv) {
 	else if (!strcmp(argv[1], "waits")) waits();
 	else if (!strcmp(argv[1], "file-times")) file_times();
 	else if (!strcmp(argv[1], "storm")) storm();
+	else if (!strcmp(argv[1], "crowd")) crowd();
 	else trace();
 	puts("PASSED probe");
 }
