@@ -126,7 +126,9 @@ func (s *Sandbox) call(ctx context.Context, req request, output io.Writer, sent 
 		if err = s.dec.Decode(&r); err != nil {
 			break
 		}
-		if r.Last {
+		if r.Last && ctx.Err() != nil { // the reply may only tell of the hang-up's kill
+			return reply{}, context.Cause(ctx)
+		} else if r.Last {
 			return r, nil
 		}
 		if _, err := output.Write(r.Data); err != nil {
