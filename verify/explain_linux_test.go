@@ -91,9 +91,10 @@ func fixedPlants() []plant {
 		// No input at all.
 		{fails: "toss", want: "flaky() inferred"},
 		{fails: "toss", gained: true, want: "flaky() inferred"},
-		{tests: true, fails: "toss", want: "flaky() inferred suspects(tests)"},
-		{packages: 20, spoils: "toss", want: "flaky() inferred suspects(environment)"},
-		{patch: true, fails: "patched && toss", want: "flaky() inferred suspects(patch)"},
+		{tests: true, fails: "drawn a", forge: manifests.Unresolved, want: "flaky() inferred suspects(tests)"},
+		{packages: 20, spoils: "drawn 3", forge: manifests.Regressed, want: "flaky() inferred suspects(environment)"},
+		// It looks steady until the last replay of the confirmation.
+		{patch: true, fails: "patched && ! drawn 2", want: "flaky() inferred suspects(patch)"},
 		{forge: manifests.Timeout, want: "infrastructure() inferred not_reproduced"},
 		{forge: manifests.InfraError, patch: true, want: "infrastructure() inferred"},
 		{forge: manifests.InfraError, patch: true, fails: "patched", want: "patch(patch) proven"},

@@ -16,6 +16,7 @@ import (
 	"reprise/internal/hostimage"
 	"reprise/internal/rootfs"
 	"reprise/internal/suitetest"
+	"reprise/internal/testenv"
 	"reprise/internal/trial"
 	"reprise/manifests"
 	"reprise/replay"
@@ -24,7 +25,8 @@ import (
 )
 
 // plant is an instance whose tests fail under conditions of our choosing. Those are
-// shell, and can ask `new PACKAGE`, `patched`, `retested` and `toss`.
+// shell, and can ask `new PACKAGE`, `patched`, `retested`, `toss` (which no seed fixes) and
+// `drawn DIGIT`. The first five seeds draw c, 3, a, a and 2.
 type plant struct {
 	// packages is how many differ between the two images. With 0, B has A's image.
 	packages int
@@ -50,6 +52,7 @@ has() { read v <$1 && [ $v = 2 ]; }
 patched() { read v <state; [ $v = b ]; }
 retested() { [ -n "$RETESTED" ]; }
 toss() { read v </proc/sys/kernel/random/uuid; case $v in [0-7]*) return; esac; return 1; }
+drawn() { read v </proc/sys/kernel/random/boot_id; case $v in $1*) return; esac; return 1; }
 report() { if eval "$2"; then echo "FAILED $1"; else echo "PASSED $1"; fi; }
 `
 
@@ -123,6 +126,9 @@ func plantID(i int) string { return fmt.Sprintf("plant-%02d", i) }
 func grow(t *testing.T, plants []plant) (a, b verify.Record) {
 	t.Helper()
 	suitetest.NeedSandbox(t, rootfs.Copy)
+	if err := trial.CanTrace(); err != nil {
+		testenv.Lacks(t, "needs the level seeded: %v", err)
+	}
 	s, dir := suitetest.Store(t), suitetest.Dir(t)
 	var records [2]verify.Record
 	for side, name := range []string{"a", "b"} {
