@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"reprise/internal/report"
 	"reprise/manifests"
 	"reprise/verify"
 )
@@ -22,16 +23,12 @@ var matchMeaning = map[verify.Match]string{
 }
 
 func (a *app) printReport(r *verify.Report, only []string) {
-	changes, unmatched := map[verify.Change]int{}, map[verify.Change][]string{}
+	unmatched := map[verify.Change][]string{}
 	for i := range r.Instances {
 		f := &r.Instances[i]
-		if changes[f.Change]++; !f.Compared() {
+		if !f.Compared() {
 			unmatched[f.Change] = append(unmatched[f.Change], f.InstanceID)
 		}
-	}
-	var counts []string
-	for _, change := range []verify.Change{verify.Same, verify.Lost, verify.Gained, verify.OnlyA, verify.OnlyB, verify.Unknown} {
-		counts = appendCount(counts, changes[change], string(change))
 	}
 	published := ""
 	if r.Published != nil {
@@ -42,7 +39,7 @@ func (a *app) printReport(r *verify.Report, only []string) {
 		{"narrowed to", some(only)},
 	}, describeSide("A", r.A), describeSide("B", r.B), [][]string{
 		{"published", published},
-		{"verdicts", strings.Join(counts, ", ")},
+		{"verdicts", report.Tally(r.Instances, func(f verify.Finding) verify.Change { return f.Change })},
 		{"only in A", some(unmatched[verify.OnlyA])},
 		{"only in B", some(unmatched[verify.OnlyB])},
 		{"no verdict", some(unmatched[verify.Unknown])},

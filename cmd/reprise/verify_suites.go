@@ -66,22 +66,19 @@ func (f *verifyFlags) needsRuns() string {
 
 func (a *app) printSuiteReport(r *verify.SuiteReport, nameA, nameB string, only []string) {
 	ids := map[verify.Change][]string{}
-	var counts, labels []string
+	var labels []string
 	for _, f := range r.Instances {
 		ids[f.Change] = append(ids[f.Change], f.InstanceID)
 		if known := []manifests.Status{f.StatusA, f.StatusB}; f.StatusA != f.StatusB && !slices.Contains(known, "") && !slices.Contains(known, manifests.Unvalidated) {
 			labels = append(labels, fmt.Sprintf("%s: %s -> %s", f.InstanceID, f.StatusA, f.StatusB))
 		}
 	}
-	for _, change := range []verify.Change{verify.Same, verify.Changed, verify.OnlyA, verify.OnlyB, verify.Unknown} {
-		counts = appendCount(counts, len(ids[change]), string(change))
-	}
 	a.fields(append([][]string{
 		{"match", string(r.Match)},
 		{"narrowed to", some(only)},
 		{"A", fmt.Sprintf("%s, %s", nameA, r.A)},
 		{"B", fmt.Sprintf("%s, %s", nameB, r.B)},
-		{"instances", strings.Join(counts, ", ")},
+		{"instances", report.Tally(r.Instances, func(f verify.SuiteFinding) verify.Change { return f.Change })},
 		{"only in A", some(ids[verify.OnlyA])},
 		{"only in B", some(ids[verify.OnlyB])},
 		{"not captured", some(ids[verify.Unknown])},

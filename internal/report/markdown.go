@@ -58,7 +58,7 @@ func (s *Suites) Markdown() []byte {
 	d.paragraph("### The suites are %s", rep.Match)
 	d.narrowed(s.Only)
 	d.paragraph("A is %s and B is %s. Instances: %s.", code(s.NameA), code(s.NameB),
-		tally(rep.Instances, func(f verify.SuiteFinding) verify.Change { return f.Change }))
+		Tally(rep.Instances, func(f verify.SuiteFinding) verify.Change { return f.Change }))
 	relabelled := func(f verify.SuiteFinding) bool {
 		labels := []manifests.Status{f.StatusA, f.StatusB}
 		return f.StatusA != f.StatusB && !slices.Contains(labels, "") && !slices.Contains(labels, manifests.Unvalidated)

@@ -80,8 +80,8 @@ func narrowed(only []string, show func(string) string) string {
 	return fmt.Sprintf("Narrowed to %s: %s. Every figure here leaves the others out.", count(len(only), "instance"), few(only, show))
 }
 
-// tally gives "470 same, 2 lost".
-func tally[T any](findings []T, change func(T) verify.Change) string {
+// Tally gives "470 same, 2 lost".
+func Tally[T any](findings []T, change func(T) verify.Change) string {
 	counts := map[verify.Change]int{}
 	for _, f := range findings {
 		counts[change(f)]++
@@ -96,7 +96,7 @@ func tally[T any](findings []T, change func(T) verify.Change) string {
 }
 
 func verdicts(r *verify.Report) string {
-	return tally(r.Instances, func(f verify.Finding) verify.Change { return f.Change })
+	return Tally(r.Instances, func(f verify.Finding) verify.Change { return f.Change })
 }
 
 func rate(s verify.Side) float64 { return float64(s.Resolved) / float64(max(s.Instances, 1)) }
