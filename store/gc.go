@@ -29,7 +29,7 @@ type Collection struct {
 // store meanwhile. It removes no object while a document that a name needs is
 // unreadable, since it cannot tell what that document refers to.
 func (s *Store) GC(ctx context.Context) (c Collection, err error) {
-	derived := func() int64 { return s.treeBytes() + disk.Used(s.path(scratchDir)) }
+	derived := func() int64 { return s.treeBytes() + s.scratchBytes() }
 	before := derived()
 	if err := errors.Join(s.shared.sweepScratch(), s.local.sweepScratch(), s.evictTrees(-1)); err != nil {
 		return c, err

@@ -165,3 +165,17 @@ func TestCheckFindsANameThatShowsAnotherDigest(t *testing.T) {
 		t.Errorf("got %v", found)
 	}
 }
+
+func TestUsageCountsScratchSpaceOnce(t *testing.T) {
+	for _, local := range []string{"", t.TempDir()} {
+		s, err := store.OpenWith(t.Context(), t.TempDir(), store.Options{Local: local})
+		must(t, err)
+		dir, err := s.LocalScratch()
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, "file"), make([]byte, 1<<20), 0o644))
+		if u, err := s.Usage(t.Context()); err != nil || u.ScratchBytes>>20 != 1 {
+			t.Errorf("with the local folder %q: got %+v, %v", local, u, err)
+		}
+		must(t, s.Close())
+	}
+}

@@ -34,9 +34,17 @@ func (s *Store) treeBytes() (bytes int64) {
 	return bytes
 }
 
+func (s *Store) scratchBytes() int64 {
+	bytes := disk.Used(s.shared.path(scratchDir))
+	if s.local != s.shared {
+		bytes += disk.Used(s.local.path(scratchDir))
+	}
+	return bytes
+}
+
 // Usage measures the store.
 func (s *Store) Usage(ctx context.Context) (Usage, error) {
-	u := Usage{TreeBytes: s.treeBytes(), ScratchBytes: disk.Used(s.path(scratchDir))}
+	u := Usage{TreeBytes: s.treeBytes(), ScratchBytes: s.scratchBytes()}
 	live, err := s.mark(ctx)
 	if err != nil {
 		return u, err
