@@ -59,6 +59,14 @@ func (c *capturer) addBuilt(ctx context.Context, row *dataset.Row) (*environment
 	return env, nil
 }
 
+// buildContext returns the digest of what a row's image is built from.
+func buildContext(dockerfile string) (manifests.Digest, error) {
+	if dockerfile == dataset.ProbeImage {
+		return manifests.Sum([]byte(prometheus.Dockerfile)), nil
+	}
+	return builder.Context(filepath.Dir(dockerfile))
+}
+
 func (c *capturer) findBuilder(ctx context.Context) (builder.Builder, error) {
 	b, err := once(c, builderKey{}, func() (builder.Builder, error) { return builder.Find(ctx, c.opts.Builder) })
 	if err != nil {

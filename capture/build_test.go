@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,5 +37,24 @@ func TestABuildIsKeptOnlyForItsOwnCommit(t *testing.T) {
 		if (err == nil) != kept || !kept && !strings.Contains(err.Error(), "no-such-builder") {
 			t.Errorf("commit %s: got the error %v; want the old build: %t", commit, err, kept)
 		}
+	}
+}
+
+func TestShardsDifferWhereAnotherShardsDockerfileDoes(t *testing.T) {
+	s, err := store.Open(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole := func(text string) manifests.Digest {
+		dockerfile := filepath.Join(t.TempDir(), "Dockerfile")
+		c := &capturer{store: s, suite: new(manifests.Suite), opts: Options{Shard: manifests.Shard{Index: 1, Count: 2}}}
+		rows := []dataset.Row{{ID: "a", Dockerfile: dataset.ProbeImage}, {ID: "b", Dockerfile: dockerfile}}
+		if err := errors.Join(os.WriteFile(dockerfile, []byte(text), 0o644), c.markShard(rows)); err != nil {
+			t.Fatal(err)
+		}
+		return c.suite.Shard.Whole
+	}
+	if first, moved, edited := whole("FROM a\n"), whole("FROM a\n"), whole("FROM b\n"); first != moved || first == edited {
+		t.Errorf("got %s, %s in another folder, and %s once edited", first, moved, edited)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"reprise/internal/dataset"
 	"reprise/manifests"
@@ -55,8 +54,7 @@ type knownImage struct {
 // imageMemo returns the key of a row's image, and whether that is on this host, where it costs no request to look at it.
 func imageMemo(row *dataset.Row) (key string, local bool) {
 	reference := row.Image
-	transport, rest, _ := strings.Cut(reference, ":")
-	inFile := slices.Contains([]string{"oci", "oci-archive", "docker-archive"}, transport)
+	transport, rest, inFile := dataset.ImageFile(reference)
 	if abs, err := filepath.Abs(rest); inFile && err == nil {
 		reference = transport + ":" + abs
 	}

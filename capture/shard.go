@@ -36,7 +36,7 @@ func sortedIDs(rows []dataset.Row) []string {
 
 // withoutFolder drops from a reference what may differ between machines that have the same image.
 func withoutFolder(reference string) string {
-	if transport, rest, _ := strings.Cut(reference, ":"); slices.Contains([]string{"oci", "oci-archive", "docker-archive"}, transport) {
+	if transport, rest, inFile := dataset.ImageFile(reference); inFile {
 		return transport + ":" + path.Base(rest)
 	}
 	return reference
@@ -70,7 +70,10 @@ func (c *capturer) markShard(all []dataset.Row) (err error) {
 		terms.Add("images", row.ID, withoutFolder(row.Image), row.Repository, row.Clone)
 		if row.Nix != nil {
 			terms.Add("images", row.Nix.Paths, row.Nix.Env, row.Nix.Links)
-		} else if row.Dockerfile == "" {
+		} else if row.Dockerfile != "" {
+			folder, _ := buildContext(row.Dockerfile) // the shard that has the row reports it
+			terms.Add("the folders of Dockerfiles", row.ID, folder)
+		} else {
 			key := imageKey{row.Image, row.Repository, row.Clone}
 			images[row.Image], environments[key] = append(images[row.Image], row.ID), append(environments[key], row.ID)
 		}

@@ -183,10 +183,16 @@ func suiteRow(m *mapping, defaults settings, dir string) Row {
 	return row
 }
 
+// ImageFile divides a reference to an image in a file or a folder. The rest is PATH[:TAG].
+func ImageFile(reference string) (transport, rest string, ok bool) {
+	transport, rest, _ = strings.Cut(reference, ":")
+	return transport, rest, slices.Contains([]string{"oci", "oci-archive", "docker-archive"}, transport)
+}
+
 // resolveImage makes the path in a reference to a local image absolute.
 func resolveImage(ref, dir string) string {
-	scheme, rest, _ := strings.Cut(ref, ":")
-	if !slices.Contains([]string{"oci", "oci-archive", "docker-archive"}, scheme) || rest == "" || filepath.IsAbs(rest) {
+	scheme, rest, inFile := ImageFile(ref)
+	if !inFile || rest == "" || filepath.IsAbs(rest) {
 		return ref
 	}
 	local, _, _ := strings.Cut(rest, ":")
