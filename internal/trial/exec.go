@@ -37,7 +37,27 @@ func (j *job) sandboxed(c command) sandbox.Command {
 func (j *job) exec(ctx context.Context, c command, out *log) (int, error) {
 	sc := j.sandboxed(c)
 	sc.Output = out
-	return j.box.Exec(ctx, sc)
+	code, err := j.box.Exec(ctx, sc)
+	if err == nil && code == terminated {
+		err = outlive(ctx)
+	}
+	return code, err
+}
+
+// terminated is the status of a command that SIGTERM ended.
+const terminated = 128 + 15
+
+// outlive waits to see whether a signal is coming for us too. A scheduler ends a job by signalling each
+// of its processes, so a command may die a moment before we hear of it, and that must not become a verdict.
+func outlive(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		if _, late := errors.AsType[*ending](context.Cause(ctx)); !late { // the command ended in time
+			return context.Cause(ctx)
+		}
+	case <-time.After(500 * time.Millisecond):
+	}
+	return nil
 }
 
 // within gives a stage its time. Running out of it ends the sandbox, with an *ending
