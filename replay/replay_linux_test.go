@@ -85,3 +85,19 @@ func TestAPatchOverTheLimitIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnEmptyPatchNeedsNoEvictedFiles(t *testing.T) {
+	s, entry := suitetest.Captured(t)
+	var suite manifests.Suite
+	must(t, s.Load(entry.Manifest, &suite))
+	suite.Find("leap-year").Evicted = true
+	evicted, err := s.Save(&suite)
+	must(t, err)
+	plan, err := replay.Plan(s, evicted, replay.Predictions(manifests.Source{}, []replay.Prediction{{InstanceID: "leap-year"}}), replay.Choices{})
+	must(t, err)
+	run, err := replay.Execute(t.Context(), s, plan, replay.Options{Name: "run"})
+	must(t, err)
+	if res := run.Results[0]; res.Outcome != manifests.EmptyPatch {
+		t.Errorf("got %s: %s", res.Outcome, res.Observation.Detail)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 
+	"reprise/internal/rootfs"
 	"reprise/internal/sandbox"
 	"reprise/manifests"
 	"reprise/store"
@@ -60,9 +61,7 @@ func (r *Runner) load(in *manifests.Instance, res *manifests.Result) (*job, erro
 }
 
 func (j *job) loadEnvironment() error {
-	if j.instance.Evicted {
-		return manifests.ErrEvicted
-	} else if err := j.store.Load(j.instance.Environment, &j.env); err != nil {
+	if err := j.store.Load(j.instance.Environment, &j.env); err != nil {
 		return err
 	} else if want := j.result.Inputs[manifests.InputEnvironment]; j.env.Digest != want {
 		return fmt.Errorf("the instance has environment %s, and the trial needs %s", j.env.Digest, want)
@@ -70,6 +69,13 @@ func (j *job) loadEnvironment() error {
 		return fmt.Errorf("the environment is for %s, and this host is %s", arch, runtime.GOARCH)
 	}
 	return nil
+}
+
+func (j *job) openRoot(ctx context.Context) (*rootfs.RootFS, error) {
+	if j.instance.Evicted {
+		return nil, manifests.ErrEvicted
+	}
+	return rootfs.Open(ctx, j.store, j.instance.Environment, &j.env, j.runner.way)
 }
 
 // run takes the job from a fresh sandbox to an outcome, or to an *ending.

@@ -92,7 +92,7 @@ func (r *Runner) try(ctx context.Context, in *manifests.Instance, res *manifests
 
 // inside gives the job a sandbox for as long as do runs.
 func (r *Runner) inside(ctx context.Context, j *job, do func() error) error {
-	root, err := rootfs.Open(ctx, r.store, j.instance.Environment, &j.env, r.way)
+	root, err := j.openRoot(ctx)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"time"
 
-	"reprise/internal/rootfs"
 	"reprise/internal/treediff"
 	"reprise/manifests"
 )
@@ -46,7 +45,7 @@ func (j *job) work(ctx context.Context, rollout *manifests.Rollout, beside manif
 	if err := errors.Join(j.loadEnvironment(), j.store.Load(rollout.Inputs[manifests.InputSettings], &j.settings)); err != nil {
 		return err
 	}
-	root, err := rootfs.Open(ctx, j.store, j.instance.Environment, &j.env, j.runner.way)
+	root, err := j.openRoot(ctx)
 	if err != nil {
 		return err
 	}
