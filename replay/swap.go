@@ -97,8 +97,11 @@ type mixer struct {
 func (m *mixer) mix(ctx context.Context, id string) (in manifests.Instance, inputs manifests.Inputs, err error) {
 	inA, inB := m.a.suite.Find(id), m.b.suite.Find(id)
 	a, b := drift.SideOf(m.a.trials[id], inA), drift.SideOf(m.b.trials[id], inB)
-	needed := b.Refs()
-	if inB != nil {
+	if inA != nil && inA.Evicted {
+		return in, nil, manifests.ErrEvicted
+	}
+	needed := drift.Side{Inputs: b.Inputs}.Refs()
+	if inB != nil { // which has the environment, or what is left of it
 		needed = append(needed, inB.Refs()...)
 	}
 	if err := m.store.Fetch(ctx, m.swap.Store, needed); err != nil {
@@ -123,6 +126,9 @@ func (m *mixer) mix(ctx context.Context, id string) (in manifests.Instance, inpu
 	// The gold patch and the statement go with the tests.
 	if inA == nil || inA.Inputs[manifests.InputTests] != mixed.Inputs[manifests.InputTests] {
 		inA = inB
+	}
+	if inB != nil && inB.Evicted && (inA == inB || mixed.Environment != inA.Environment) {
+		return in, nil, manifests.ErrEvicted
 	}
 	in = *inA
 	in.Inputs, in.Environment, in.Validation = maps.Clone(in.Inputs), mixed.Environment, manifests.Validation{Status: manifests.Unvalidated}
