@@ -336,7 +336,7 @@ func (p *planner) finish() (*manifests.Run, error) {
 	slices.SortFunc(p.run.Pending, compareTrials)
 	sortRollouts(p.run.Rollouts)
 	switch {
-	case !p.cut.shard.IsZero() && (len(p.run.Pending) > 0 || p.cut.suite != nil || p.cut.ofRecorded != nil):
+	case !p.cut.shard.IsZero() && (len(p.run.Pending) > 0 || p.cut.derived || p.cut.suite != nil || p.cut.ofRecorded != nil):
 		return p.onlyShard()
 	case len(p.run.Pending) > 0 || len(p.choices.Scope) > 0:
 		return p.run, nil

@@ -21,6 +21,8 @@ type cutter struct {
 	// recorded is the run that is planned again, if any, and ofRecorded its whole, if it is a shard.
 	recorded   *manifests.Run
 	ofRecorded *manifests.Whole
+	// derived means that each instance of the suite has a patch, though the plan may have only this shard's.
+	derived bool
 }
 
 // adopt makes the plan the shard that its suite or recorded run is, and returns the whole of that.
@@ -48,6 +50,7 @@ func (p *planner) notePatches(patches Patches) {
 		return
 	} else if patches.every != nil || patches.derived {
 		p.cut.terms.Set("the patches", patches.source.Name)
+		p.cut.derived = patches.derived
 		return
 	}
 	last := map[string][]byte{}
@@ -108,6 +111,9 @@ func (p *planner) share() ([]string, error) {
 	var planned []string
 	for _, t := range p.run.Pending {
 		planned = append(planned, t.InstanceID)
+	}
+	if c.derived {
+		planned = slices.DeleteFunc(own, func(id string) bool { return p.suite.Find(id) == nil })
 	}
 	busy, idle := partition(p.run.Scope, planned)
 	return slices.Concat(c.shard.Of(busy), c.shard.Of(idle)), nil
