@@ -40,6 +40,7 @@ func addJournal(s *store.Store, name string, run *manifests.Run) error {
 		return err
 	}
 	var results []manifests.Result
+	attached, lostRollout := map[*manifests.RolloutRef]bool{}, false
 	for _, ref := range refs {
 		switch ref.Format {
 		case manifests.FormatResult:
@@ -51,13 +52,22 @@ func addJournal(s *store.Store, name string, run *manifests.Run) error {
 			}
 		case manifests.FormatRollout:
 			var rollout manifests.Rollout
-			if err := s.Load(ref.Digest, &rollout); err != nil {
+			err := s.Load(ref.Digest, &rollout)
+			if _, lost := errors.AsType[*store.DamageError](err); lost {
+				lostRollout = true
+			} else if err != nil {
 				return err
 			} else if planned := run.RolloutOf(rollout.Trial); planned != nil {
 				attach(planned, ref.Digest, &rollout)
+				attached[planned] = true
 			}
 		}
 	}
+	// Nothing says whose a lost rollout was, so each trial that it may have made the patch of stays pending.
+	results = slices.DeleteFunc(results, func(res manifests.Result) bool {
+		ref := run.RolloutOf(res.Trial)
+		return lostRollout && ref != nil && !ref.Carried && !attached[ref]
+	})
 	settle(run, results)
 	return nil
 }
