@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"reprise/internal/suitetest"
 	"reprise/manifests"
+	"reprise/store"
 	"reprise/verify"
 )
 
@@ -253,6 +256,22 @@ func TestAnInterruptedExplanationResumes(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	if f := explain(t, a, b, verify.Options{Budget: verify.Budget{Replays: 4}}).Instances[0]; gist(f) != "patch(patch) proven" {
+		t.Errorf("got %s", gist(f))
+	}
+}
+
+func TestAnExplanationResumesWithoutAReplayThatWasLost(t *testing.T) {
+	t.Parallel()
+	a, b := grow(t, []plant{{patch: true, fails: "patched"}})
+	explain(t, a, b, verify.Options{Budget: verify.Budget{Replays: 1}})
+	journals, _ := filepath.Glob(filepath.Join(a.Store.Dir(), "journals", "explain-*"))
+	if len(journals) != 1 {
+		t.Fatalf("got the journals %q", journals)
+	}
+	refs, err := a.Store.Journal(filepath.Base(journals[0]))
+	suitetest.Must(t, err)
+	suitetest.Must(t, os.Remove(a.Store.ObjectsDir()+store.ObjectPath(refs[0].Digest)))
+	if f := explain(t, a, b, verify.Options{}).Instances[0]; gist(f) != "patch(patch) proven" {
 		t.Errorf("got %s", gist(f))
 	}
 }

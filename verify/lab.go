@@ -49,8 +49,10 @@ func openLab(ctx context.Context, s *store.Store, name string, opts Options) (l 
 	refs, err := s.Journal(name)
 	for _, ref := range refs {
 		res := new(manifests.Result)
-		err = errors.Join(err, s.Load(ref.Digest, res))
-		l.earlier[trialKey(res.Trial)] = res
+		failure := s.Load(ref.Digest, res)
+		if _, lost := errors.AsType[*store.DamageError](failure); !lost { // what is lost is replayed again
+			err, l.earlier[trialKey(res.Trial)] = errors.Join(err, failure), res
+		}
 	}
 	if err != nil {
 		l.claim.Release()
