@@ -42,7 +42,7 @@ func Predictions(source manifests.Source, predictions []Prediction) Patches {
 }
 
 // Derived is [Predictions] for patches that a rule makes from each instance. A shard needs
-// only its own, and shards agree on their patches if their sources have one name.
+// only its own, and shards agree on their patches if their sources have one name. So a changed rule needs a new name.
 func Derived(source manifests.Source, predictions []Prediction) Patches {
 	return Patches{source: source, predictions: predictions, derived: true}
 }
