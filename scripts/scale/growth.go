@@ -34,10 +34,10 @@ func (o *options) growth() (missed, err error) {
 			return nil, err
 		}
 	}
-	fmt.Printf("| Command | CPU, %d | Wall | Memory | CPU, %d | Wall | Memory | CPU grew |\n|---|--:|--:|--:|--:|--:|--:|--:|\n", o.size, o.size*o.times)
+	fmt.Printf("| Command | CPU, %d | Wall | Memory | CPU, %d | Wall | Memory | CPU grew | Without the kernel's |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n", o.size, o.size*o.times)
 	for _, name := range labs[0].names {
 		small, large := labs[0].costs[name], labs[1].costs[name]
-		fmt.Printf("| %s | %v | %v | %.1f |\n", name, small, large, float64(large.cpu)/float64(small.cpu))
+		fmt.Printf("| %s | %v | %v | %.1f | %.1f |\n", name, small, large, float64(large.cpu())/float64(small.cpu()), float64(large.user)/float64(small.user))
 		for _, fault := range faults(small, large, o.size, o.times) {
 			missed = errors.Join(missed, fmt.Errorf("%s: %s", name, fault))
 		}
@@ -47,7 +47,7 @@ func (o *options) growth() (missed, err error) {
 
 // faults leaves wall time alone, which other programs and the disk's cache move too much.
 func faults(small, large cost, size, times int) (found []string) {
-	if grew := float64(large.cpu) / float64(max(small.cpu, shortest)); grew > slack*float64(times) {
+	if grew := float64(large.cpu()) / float64(max(small.cpu(), shortest)); grew > slack*float64(times) {
 		found = append(found, fmt.Sprintf("%d times the work takes %.1f times the CPU", times, grew))
 	}
 	if large.peak > small.peak*int64(times) {

@@ -2,23 +2,30 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // cost is what a command used, with its children. peak is the resident memory of the largest.
 type cost struct {
-	cpu, wall time.Duration
-	peak      int64
+	user, system, wall time.Duration
+	peak               int64
 }
 
+func (c cost) cpu() time.Duration { return c.user + c.system }
+
 func (c cost) String() string {
-	return fmt.Sprintf("%.2f s | %.2f s | %d MiB", c.cpu.Seconds(), c.wall.Seconds(), c.peak>>20)
+	return fmt.Sprintf("%.2f s | %.2f s | %d MiB", c.cpu().Seconds(), c.wall.Seconds(), c.peak>>20)
 }
 
 // lab runs reprise in a folder, which holds its store. After an error it does nothing more.
@@ -42,6 +49,9 @@ func (l *lab) do(step func() error) {
 // run runs reprise, which must end with the given status. A step with no name is not listed.
 func (l *lab) run(name string, status int, args ...string) (c cost) {
 	l.do(func() error {
+		if err := uncache(l.dir); err != nil {
+			return err
+		}
 		// A child's peak starts at its parent's, so that is brought down first.
 		debug.FreeOSMemory()
 		if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
@@ -54,7 +64,7 @@ func (l *lab) run(name string, status int, args ...string) (c cost) {
 			return fmt.Errorf("%s: want status %d, got %s: %s", cmd, status, fmt.Sprint(err), stderr.Bytes()[max(0, stderr.Len()-2000):])
 		}
 		used := cmd.ProcessState
-		c = cost{used.UserTime() + used.SystemTime(), time.Since(start), used.SysUsage().(*syscall.Rusage).Maxrss << 10}
+		c = cost{used.UserTime(), used.SystemTime(), time.Since(start), used.SysUsage().(*syscall.Rusage).Maxrss << 10}
 		if name != "" {
 			log.Printf("  %s: %v", name, c)
 			l.names, l.costs[name] = append(l.names, name), c
@@ -62,6 +72,24 @@ func (l *lab) run(name string, status int, args ...string) (c cost) {
 		return nil
 	})
 	return c
+}
+
+// uncache drops a folder's files from the page cache. Reading them back costs CPU time, and a
+// host that reclaims idle pages would otherwise charge that to the larger, slower suite alone.
+func uncache(dir string) error {
+	unix.Sync() // only clean pages are dropped
+	return filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrPermission) || err == nil && !e.Type().IsRegular() {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		f, err := os.Open(path)
+		if err != nil {
+			return nil // a tree may hold files that even their owner cannot read
+		}
+		return errors.Join(unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_DONTNEED), f.Close())
+	})
 }
 
 func (l *lab) path(name string) string { return l.dir + "/" + name }
