@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +16,8 @@ const (
 	suiteName = "suite"
 	// resumed is how many trials of a run are really executed.
 	resumed = 8
+	// beside is how many small suites take each step before the large one, and how many after it.
+	beside = 2
 	// slack is how much faster than the work a cost may seem to grow, for noise and the processor's caches.
 	slack = 1.5
 	// Below shortest, a time says more about the machine than about the command.
@@ -25,24 +27,44 @@ const (
 	mostMemory = 150 << 20
 )
 
-// growth measures each command at two sizes, and compares them.
+// growth measures each command at two sizes, and compares them. A shared machine changes its speed from
+// minute to minute, so the suites take each step in turn, with the large one amid several small ones.
 func (o *options) growth() (missed, err error) {
-	var labs [2]*lab
-	for i, n := range []int{o.size, o.size * o.times} {
-		log.Printf("%d instances", n)
-		if labs[i], err = o.inLab(fmt.Sprint(n), func(l *lab) { l.suite(n, "rows."+o.format) }); err != nil {
+	sizes := slices.Repeat([]int{o.size}, 2*beside+1)
+	sizes[beside] *= o.times
+	labs := make([]*lab, len(sizes))
+	for i, n := range sizes {
+		if labs[i], err = o.newLab(fmt.Sprint(n)); err != nil {
 			return nil, err
+		}
+		defer func() { err = errors.Join(err, labs[i].close()) }()
+	}
+	for _, step := range steps("rows."+o.format, o.keep == "") {
+		for i, l := range labs {
+			if step(l, sizes[i]); l.err != nil {
+				return nil, nil // close gives the error
+			}
 		}
 	}
 	fmt.Printf("| Command | CPU, %d | Wall | Memory | CPU, %d | Wall | Memory | CPU grew | Without the kernel's |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n", o.size, o.size*o.times)
 	for _, name := range labs[0].names {
-		small, large := labs[0].costs[name], labs[1].costs[name]
+		small, large := meanCost(slices.Concat(labs[:beside], labs[beside+1:]), name), labs[beside].costs[name]
 		fmt.Printf("| %s | %v | %v | %.1f | %.1f |\n", name, small, large, float64(large.cpu())/float64(small.cpu()), float64(large.user)/float64(small.user))
 		for _, fault := range faults(small, large, o.size, o.times) {
 			missed = errors.Join(missed, fmt.Errorf("%s: %s", name, fault))
 		}
 	}
 	return missed, nil
+}
+
+// meanCost gives a step's mean times, and its highest peak.
+func meanCost(labs []*lab, name string) (mean cost) {
+	n := time.Duration(len(labs))
+	for _, l := range labs {
+		c := l.costs[name]
+		mean = cost{mean.user + c.user/n, mean.system + c.system/n, mean.wall + c.wall/n, max(mean.peak, c.peak)}
+	}
+	return mean
 }
 
 // faults leaves wall time alone, which other programs and the disk's cache move too much.
@@ -59,38 +81,49 @@ func faults(small, large cost, size, times int) (found []string) {
 	return found
 }
 
-// suite takes n instances through every command. It removes what it is done with, to spare the disk.
-func (l *lab) suite(n int, rows string) {
-	remove := func(name string) { l.do(func() error { return disk.RemoveAll(l.path(name)) }) }
-	l.do(func() error {
-		return errors.Join(writeRows(l.path(rows), n, newInstance), writeImages(l.path("images"), n))
-	})
-	l.run("`capture`", 0, append(capture(rows, suiteName), "--no-validate")...)
-	l.run("`capture`, resumed", 0, append(capture(rows, suiteName), "--no-validate")...)
-	l.run("`show` a suite", 0, "show", suiteName, "--json")
+// A step does one thing in a lab whose suite has n instances.
+type step func(l *lab, n int)
 
-	l.do(func() error {
-		var predictions strings.Builder
-		writePredictions(&predictions, n, "second")
-		return errors.Join(
-			os.WriteFile(l.path("second.jsonl"), []byte(predictions.String()), 0o644),
-			makeUpRun(context.Background(), l.path("store"), n, "first", 0),
-			makeUpRun(context.Background(), l.path("store"), n, "second", resumed))
-	})
-	l.run("`replay`, resumed", 0, "replay", suiteName, "-p", "second.jsonl", "--name", "second")
-	l.run("`show` a run", 0, "show", "first", "--json")
-	l.run("`list`", 0, "list")
-	l.run("`verify`", 1, "verify", "first", "second", "--json")
-	l.run("`verify --html`", 1, "verify", "first", "second", "--html", "verify.html")
-	l.run("`report --html`", 0, "report", "first", "second", "--html", "report.html")
-	l.run("`export`", 0, "export", "first", "first.bundle")
-	l.run("`store check`", 0, "store", "check")
-	if l.keep {
-		return
+// steps take a suite through every command. The last ones, which empty the store, are optional.
+func steps(rows string, last bool) []step {
+	run := func(name string, status int, args ...string) step {
+		return func(l *lab, _ int) { l.run(name, status, args...) }
 	}
-	l.run("", 0, "remove", "second")
-	l.run("`store gc`", 0, "store", "gc")
-	remove("images")
-	remove("store")
-	l.run("`import`", 0, "import", "first.bundle")
+	do := func(work func(l *lab, n int) error) step {
+		return func(l *lab, n int) { l.err = work(l, n) }
+	}
+	all := []step{
+		do(func(l *lab, n int) error {
+			return errors.Join(writeRows(l.path(rows), n, newInstance), writeImages(l.path("images"), n))
+		}),
+		run("`capture`", 0, append(capture(rows, suiteName), "--no-validate")...),
+		run("`capture`, resumed", 0, append(capture(rows, suiteName), "--no-validate")...),
+		run("`show` a suite", 0, "show", suiteName, "--json"),
+		do(func(l *lab, n int) error {
+			var predictions strings.Builder
+			writePredictions(&predictions, n, "second")
+			return errors.Join(
+				os.WriteFile(l.path("second.jsonl"), []byte(predictions.String()), 0o644),
+				makeUpRun(context.Background(), l.path("store"), n, "first", 0),
+				makeUpRun(context.Background(), l.path("store"), n, "second", resumed))
+		}),
+		run("`replay`, resumed", 0, "replay", suiteName, "-p", "second.jsonl", "--name", "second"),
+		run("`show` a run", 0, "show", "first", "--json"),
+		run("`list`", 0, "list"),
+		run("`verify`", 1, "verify", "first", "second", "--json"),
+		run("`verify --html`", 1, "verify", "first", "second", "--html", "verify.html"),
+		run("`report --html`", 0, "report", "first", "second", "--html", "report.html"),
+		run("`export`", 0, "export", "first", "first.bundle"),
+		run("`store check`", 0, "store", "check"),
+	}
+	if !last {
+		return all
+	}
+	return append(all,
+		run("", 0, "remove", "second"),
+		run("`store gc`", 0, "store", "gc"),
+		do(func(l *lab, _ int) error {
+			return errors.Join(disk.RemoveAll(l.path("images")), disk.RemoveAll(l.path("store")))
+		}),
+		run("`import`", 0, "import", "first.bundle"))
 }

@@ -50,17 +50,30 @@ func main() {
 	}
 }
 
-// inLab gives work a new folder, and removes that afterwards unless it is to be kept.
-func (o *options) inLab(name string, work func(*lab)) (l *lab, err error) {
-	l = &lab{keep: o.keep != "", costs: map[string]cost{}}
+// newLab makes a lab in a new folder, which close removes unless it is to be kept.
+func (o *options) newLab(name string) (l *lab, err error) {
+	l = &lab{name: name, keep: o.keep != "", costs: map[string]cost{}}
 	if l.reprise, err = filepath.Abs(o.reprise); err != nil {
 		return nil, err
 	}
-	if l.dir, err = os.MkdirTemp(o.keep, "reprise-scale-"+name+"-"); err != nil {
+	l.dir, err = os.MkdirTemp(o.keep, "reprise-scale-"+name+"-")
+	return l, err
+}
+
+// close returns the lab's error, too.
+func (l *lab) close() error {
+	if l.keep {
+		return l.err
+	}
+	return errors.Join(l.err, disk.RemoveAll(l.dir))
+}
+
+// inLab gives work a lab of its own.
+func (o *options) inLab(name string, work func(*lab)) (*lab, error) {
+	l, err := o.newLab(name)
+	if err != nil {
 		return nil, err
 	}
-	if work(l); l.keep {
-		return l, l.err
-	}
-	return l, errors.Join(l.err, disk.RemoveAll(l.dir))
+	work(l)
+	return l, l.close()
 }

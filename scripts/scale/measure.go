@@ -30,8 +30,8 @@ func (c cost) String() string {
 
 // lab runs reprise in a folder, which holds its store. After an error it does nothing more.
 type lab struct {
-	reprise, dir string
-	// keep stops before the steps that empty the store.
+	name, reprise, dir string
+	// keep leaves the folder behind.
 	keep bool
 	err  error
 	// names has the measured steps, in order.
@@ -66,7 +66,7 @@ func (l *lab) run(name string, status int, args ...string) (c cost) {
 		used := cmd.ProcessState
 		c = cost{used.UserTime(), used.SystemTime(), time.Since(start), used.SysUsage().(*syscall.Rusage).Maxrss << 10}
 		if name != "" {
-			log.Printf("  %s: %v", name, c)
+			log.Printf("  %s, %s: %v", l.name, name, c)
 			l.names, l.costs[name] = append(l.names, name), c
 		}
 		return nil
