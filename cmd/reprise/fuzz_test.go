@@ -45,6 +45,7 @@ func FuzzOfficialArguments(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		cmd := new(cobra.Command)
 		new(app).addEvalFlags(cmd, new(evalFlags))
+		cmd.InitDefaultHelpFlag() // as cobra does before it runs a command
 		others, err := parseOfficial(cmd.Flags(), strings.Split(line, " "))
 		if err != nil && !is[usageError](err) {
 			t.Errorf("%v is no mistake of usage", err)

@@ -52,21 +52,22 @@ func FuzzImport(f *testing.F) {
 		f.Add(uint(i), m.data)
 	}
 	f.Fuzz(func(t *testing.T, which uint, data []byte) {
-		changed := map[int][]byte{}
+		changed, onPath := map[int][]byte{}, map[int]bool{}
 		var replace func(i int, data []byte)
 		replace = func(i int, data []byte) {
 			old := members[i].data
 			if now, ok := changed[i]; ok {
 				old = now
 			}
-			changed[i] = data
+			changed[i], onPath[i] = data, true
+			defer delete(onPath, i)
 			from, to := []byte(manifests.Sum(old).Hex()), []byte(manifests.Sum(data).Hex())
 			for j, m := range members {
 				if now, ok := changed[j]; ok {
 					m.data = now
 				}
-				// The input itself stays as it is, and so no digest can lead round in a circle.
-				if j != int(which%uint(len(members))) && !bytes.Equal(from, to) && bytes.Contains(m.data, from) {
+				// An input that copies another member would lead round in a circle.
+				if !onPath[j] && !bytes.Equal(from, to) && bytes.Contains(m.data, from) {
 					replace(j, bytes.ReplaceAll(m.data, from, to))
 				}
 			}
