@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -39,16 +40,24 @@ func (e Event) WithDelta(piece string) Event {
 	return e.WithData(e.Data[:old.Index] + string(gjson.AppendJSONString(nil, piece)) + e.Data[old.Index+len(old.Raw):])
 }
 
-// WithData returns the event with other data. All else is spelled as it was, if its data had one line.
+// WithData returns an event that has data, with other data in place of its first line's. All else is spelled as it was.
 func (e Event) WithData(data string) Event {
-	before, after, found := bytes.Cut(e.Raw, []byte(e.Data))
-	if !found {
-		before, after = []byte("data: "), []byte("\n\n")
-		if e.Name != "" {
-			before = []byte("event: " + e.Name + "\ndata: ")
+	var raw []byte
+	placed := false
+	for line := range bytes.Lines(e.Raw) {
+		end := len(bytes.TrimRight(line, "\r\n"))
+		switch name, value := fieldOf(line, raw == nil); {
+		case name != "data":
+			raw = append(raw, line...)
+		case !placed:
+			label := line[:end-len(value)]
+			if !bytes.Contains(label, []byte(":")) {
+				label = slices.Concat(label, []byte(": "))
+			}
+			raw, placed = slices.Concat(raw, label, []byte(strings.ReplaceAll(data, "\n", "\ndata: ")), line[end:]), true
 		}
 	}
-	return Event{slices.Concat(before, bytes.ReplaceAll([]byte(data), []byte("\n"), []byte("\ndata: ")), after), e.Name, data}
+	return Event{raw, e.Name, data}
 }
 
 // Events yields each event as soon as r has all of it. Together they hold every byte, unless r fails.
@@ -76,12 +85,22 @@ func Events(r io.Reader) iter.Seq2[Event, error] {
 	}
 }
 
+// fieldOf splits a line of an event, whose first may start with a byte-order mark.
+func fieldOf(line []byte, first bool) (name string, value []byte) {
+	if first {
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	}
+	field, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
+	return string(field), bytes.TrimPrefix(value, []byte(" "))
+}
+
 func eventOf(raw []byte) Event {
 	e := Event{Raw: raw}
 	var data [][]byte
-	for line := range bytes.Lines(bytes.TrimPrefix(raw, []byte("\ufeff"))) {
-		field, value, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
-		switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
+	first := true
+	for line := range bytes.Lines(raw) {
+		name, value := fieldOf(line, first)
+		switch first = false; name {
 		case "event":
 			e.Name = string(value)
 		case "data":

@@ -36,6 +36,7 @@ func FuzzMasked(f *testing.F) {
 func FuzzStream(f *testing.F) {
 	f.Add("data: {\"choices\":[{\"delta\":{\"content\":\"a\"}}],\"usage\":null}\n\ndata: {\"usage\":{\"prompt_tokens\":1}}\n\ndata: [DONE]\n\n")
 	f.Add("data: {\"usage\" : null , \"id\":1}\r\n\r\n")
+	f.Add(": {\"id\":1,\"usage\":null}\ndata\ndata: {\"id\":1,\"usage\":null}\ndata:\n\n")
 	f.Fuzz(func(t *testing.T, stream string) {
 		for e := range chat.Events(strings.NewReader(stream)) {
 			var want map[string]any
