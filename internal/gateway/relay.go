@@ -102,12 +102,12 @@ func withoutUsage(e chat.Event) []byte {
 	case usage.IsObject() && !gjson.Get(e.Data, "choices.0").Exists():
 		return nil
 	case usage.Raw == "null":
+		const space = " \t\r\n"
 		before, after := e.Data[:usage.Index], e.Data[usage.Index+len(usage.Raw):]
-		if key := strings.LastIndex(before, `"usage"`); key > 0 {
-			if before = strings.TrimRight(before[:key], " "); strings.HasSuffix(before, ",") {
-				before = before[:len(before)-1]
-			} else {
-				after = strings.TrimLeft(after, ", ")
+		if before, plain := strings.CutSuffix(strings.TrimRight(before, space+":"), `"usage"`); plain {
+			before, comma := strings.CutSuffix(strings.TrimRight(before, space), ",")
+			if !comma {
+				after = strings.TrimLeft(after, space+",")
 			}
 			return e.WithData(before + after).Raw
 		}
