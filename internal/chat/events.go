@@ -40,7 +40,7 @@ func (e Event) WithDelta(piece string) Event {
 	return e.WithData(e.Data[:old.Index] + string(gjson.AppendJSONString(nil, piece)) + e.Data[old.Index+len(old.Raw):])
 }
 
-// WithData returns an event that has data, with other data in place of its first line's. All else is spelled as it was.
+// WithData replaces the data of an event that has some. Its other lines are spelled as they were.
 func (e Event) WithData(data string) Event {
 	var raw []byte
 	placed := false
